@@ -1,0 +1,1 @@
+"""The `tensift` command: it writes a config and starts the workflow."""

@@ -1,0 +1,1 @@
+"""What every reader of one kind of data ends in, and what the models start from."""

@@ -1,0 +1,24 @@
+"""The one error that users are meant to see, and the wording that its messages share."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """Something that the user can fix. The message names the file, the cause and what to do."""
+
+
+def listing(names: Iterable[object], most: int = 30) -> str:
+    """Join names for a message, cutting a long list short."""
+    shown = [str(name) for name in names]
+    rest = f" and {len(shown) - most:,} more" if len(shown) > most else ""
+    return ", ".join(shown[:most]) + rest
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """A sentence that offers the known name nearest to `name`, or lists them all."""
+    by_lower_case = {word.lower(): word for word in known}
+    nearest = get_close_matches(name.lower(), by_lower_case, n=1)
+    if nearest:
+        return f"Did you mean '{by_lower_case[nearest[0]]}'?"
+    return f"Choose from: {listing(by_lower_case.values())}."

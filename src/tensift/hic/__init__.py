@@ -1,0 +1,1 @@
+"""Reading, preprocessing and writing of single-cell Hi-C contacts."""

@@ -1,0 +1,1 @@
+"""Tensor Ising models: arrays in, arrays out."""

@@ -1,0 +1,37 @@
+"""Threads over kernels that release the GIL. One thread count governs these and BLAS."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+from threadpoolctl import threadpool_limits
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def thread_count() -> int:
+    """`OMP_NUM_THREADS`, which Snakemake sets to a job's threads, or else every usable core."""
+    if requested := os.environ.get("OMP_NUM_THREADS"):
+        return int(requested.split(",")[0])
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def thread_map(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """Yield `function(item)` in order, working only a few items ahead so that memory is bounded."""
+    threads = thread_count()
+    if threads == 1:
+        yield from map(function, items)
+        return
+    with threadpool_limits(1), ThreadPoolExecutor(threads) as pool:
+        pending: deque[Future[Result]] = deque()
+        for item in items:
+            pending.append(pool.submit(function, item))
+            if len(pending) > 2 * threads:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()

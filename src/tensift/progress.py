@@ -1,0 +1,26 @@
+"""Progress of long loops: a bar in a terminal, and lines in a job's log for the command to show."""
+
+import sys
+import time
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
+
+Item = TypeVar("Item")
+
+LOG_PREFIX = "progress: "
+log_lines = False
+
+
+def track(items: Iterable[Item], label: str, total: int) -> Iterator[Item]:
+    """Yield `items`, reporting how far the loop is once it has taken a moment."""
+    if not log_lines:
+        from tqdm import tqdm
+
+        yield from tqdm(items, desc=label, total=total, disable=None, delay=1, leave=False)
+        return
+    last_report = time.monotonic()
+    for done, item in enumerate(items, start=1):
+        yield item
+        if time.monotonic() - last_report > 0.5:
+            last_report = time.monotonic()
+            print(f"{LOG_PREFIX}{done}/{total} {label}", file=sys.stderr, flush=True)

@@ -1,0 +1,55 @@
+"""What every stage's settings class shares.
+
+A stage declares a keyword-only dataclass whose fields are `Annotated[type, Meta(description=...)]`.
+The estimators, the config, the command and the docs are all derived from those classes.
+"""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Annotated, Any, Literal, TypeVar
+
+import msgspec
+from msgspec import Meta
+
+from tensift.errors import InputError
+
+Settings = TypeVar("Settings")
+
+# Marks a setting that names files: the workflow reruns what depends on them when they change.
+FILE = Meta(extra={"file": True})
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class MethodSettings:
+    method: Annotated[
+        Literal["default", "paper"],
+        Meta(description="`default` is made for real data; `paper` is the published method."),
+    ] = "default"
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class SeedSettings:
+    random_state: Annotated[
+        Annotated[int, Meta(ge=0)] | None,
+        Meta(description="Seed of every random choice.", extra={"option": "seed"}),
+    ] = 0
+
+
+def checked(cls: type[Settings], values: Mapping[str, Any]) -> Settings:
+    """Build `cls` from those of `values` that are its fields, checking types and bounds."""
+    own = {field.name: values[field.name] for field in fields(cls) if field.name in values}  # type: ignore[arg-type]
+    try:
+        plain = msgspec.to_builtins(own, enc_hook=_plain_value)
+        return msgspec.convert(plain, cls, strict=False)
+    except msgspec.ValidationError as error:
+        where = re.fullmatch(r"(.*) - at `\$\.(\w+).*`", str(error))
+        if where is None:
+            raise InputError(str(error)) from None
+        cause, name = where.groups()
+        raise InputError(f"Setting '{name}' cannot be {own[name]!r}: {cause}.") from None
+
+
+def _plain_value(value: Any) -> Any:
+    # Users pass numpy numbers and paths.
+    return value.tolist() if hasattr(value, "tolist") else str(value)

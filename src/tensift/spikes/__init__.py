@@ -1,0 +1,1 @@
+"""Reading, preprocessing and writing of spike trains and binary tables."""

@@ -1,0 +1,1 @@
+"""The ZITS model: arrays in, arrays out."""
