@@ -1,13 +1,16 @@
 """Runs a script's `main` as a workflow job: whole outputs or none, and one clear error.
 
-The rule sends one JSON object on standard input, with `input`, `output` and `params`.
-`main` gets them as keyword arguments. A parameter annotated with a settings class is built from
-the rule's settings; inputs and outputs are paths, or lists of paths.
+The rule sends one JSON object on standard input, with `input`, `output` and `params`. `main` gets
+them as keyword arguments: inputs and outputs as paths or lists of paths, and each parameter that is
+annotated with a settings class built from `params["settings"]`.
 """
 
 import inspect
 import json
+import os
+import shutil
 import sys
+import traceback
 from collections.abc import Callable
 from dataclasses import is_dataclass
 from pathlib import Path
@@ -15,23 +18,80 @@ from typing import Any
 
 from tensift import progress
 from tensift.errors import InputError
+from tensift.runs import ownership
+from tensift.runs.layout import WORK
 from tensift.settings import checked
+
+# Lines of a job's log that the command reads.
+STARTED, FINISHED, FAILED = "started: ", "finished", "error: "
 
 
 def run(main: Callable[..., None]) -> None:
     request = json.load(sys.stdin)
     progress.log_lines = True
-    arguments = {**request["input"], **request["output"]}
-    arguments = {
-        k: [Path(p) for p in v] if isinstance(v, list) else Path(v) for k, v in arguments.items()
+    print(STARTED + request.get("label", ""), file=sys.stderr, flush=True)
+    try:
+        _run_in_draft(main, request)
+    except Exception as error:
+        if not isinstance(error, InputError):
+            traceback.print_exc()
+        sys.exit(FAILED + _cause(error))
+    print(FINISHED, file=sys.stderr)
+
+
+def _run_in_draft(main: Callable[..., None], request: dict[str, Any]) -> None:
+    """Let `main` write to a folder of drafts, and move its outputs into place once all are whole."""
+    folder = Path(request.get("folder", "."))
+    attempts = folder / WORK / "drafts" / request.get("name", "job")
+    shutil.rmtree(attempts, ignore_errors=True)  # what a killed attempt left
+    drafts: dict[Path, Path] = {}
+
+    def draft_of(output: str) -> Path:
+        draft = attempts / str(os.getpid()) / str(len(drafts)) / Path(output).name
+        draft.parent.mkdir(parents=True)
+        drafts[Path(output)] = draft
+        return draft
+
+    try:
+        files = _as_paths(request["input"], Path) | _as_paths(request["output"], draft_of)
+        main(**_arguments(main, files, request.get("params", {})))
+        for output, draft in drafts.items():
+            if output.is_relative_to(folder) and not output.is_relative_to(folder / WORK):
+                ownership.claim(folder, output, draft)
+            output.parent.mkdir(parents=True, exist_ok=True)
+            shutil.move(draft, output)
+    finally:
+        shutil.rmtree(attempts / str(os.getpid()), ignore_errors=True)
+
+
+def _as_paths(named: dict[str, Any], to_path: Callable[[str], Path]) -> dict[str, Any]:
+    return {
+        name: [to_path(path) for path in value] if isinstance(value, list) else to_path(value)
+        for name, value in named.items()
     }
-    params: dict[str, Any] = request.get("params", {})
+
+
+def _arguments(
+    main: Callable[..., None], files: dict[str, Any], params: dict[str, Any]
+) -> dict[str, Any]:
+    settings = params.get("settings", {})
+    available = settings | params | files
+    arguments = {}
     for name, parameter in inspect.signature(main).parameters.items():
         if is_dataclass(parameter.annotation):
-            arguments[name] = checked(parameter.annotation, params.get("settings", {}))
-        elif name in params:
-            arguments[name] = params[name]
-    try:
-        main(**arguments)
-    except InputError as error:
-        sys.exit(f"error: {error}")
+            arguments[name] = checked(parameter.annotation, settings)  # type: ignore[arg-type]
+        elif name in available:
+            arguments[name] = available[name]
+    return arguments
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, InputError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return "Out of memory. Give the job more, or use less data, and run the same command again."
+    if "No space left" in str(error) or "Disk quota" in str(error):  # HDF5 has it only as text
+        return "The disk is full. Free some space and run the same command again: it resumes."
+    if isinstance(error, OSError):
+        return f"{error}. Fix that and run the same command again: it resumes."
+    return f"{type(error).__name__}: {error}. This is a fault in Tensift; please report it."

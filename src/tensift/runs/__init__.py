@@ -1,0 +1,1 @@
+"""What a run needs around the analyses: its config, its folder, and when to redo a job."""

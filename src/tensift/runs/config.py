@@ -1,0 +1,182 @@
+"""A config of named data sets: reading it as people type it, checking it, and writing it back."""
+
+import os
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any, TypeVar
+
+import yaml
+from msgspec import inspect
+
+from tensift.errors import InputError, listing, suggestion
+from tensift.runs.options import STAGES, Option, options, settings_classes
+from tensift.settings import checked
+
+Settings = TypeVar("Settings")
+
+TOP_KEYS = {
+    "datasets": "The data sets by name. Each has a `kind` and that kind's settings.",
+    "out": "The folder of the results. Default: `results`.",
+    "subfolders": "Whether each data set gets a folder of its name in `out`. Default: `true`.",
+}
+_WORDS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+
+
+@dataclass(frozen=True)
+class Dataset:
+    name: str
+    kind: str
+    folder: Path
+    values: dict[str, Any]  # every setting of the kind, by field name
+
+    def settings(self, cls: type[Settings]) -> Settings:
+        return checked(cls, self.values)
+
+    def files(self, among: Collection[str] | None = None) -> list[Path]:
+        """The files and folders that its settings name, or only those `among` some fields."""
+        named = [
+            self.values[option.field]
+            for option in options(self.kind).values()
+            if option.is_file and (among is None or option.field in among)
+        ]
+        return [Path(path) for value in named if value for path in _as_list(value)]
+
+    def as_config(self) -> dict[str, Any]:
+        """A config that makes this result again from any working folder."""
+        entry: dict[str, Any] = {"kind": self.kind}
+        for key, option in options(self.kind).items():
+            value = self.values[option.field]
+            entry[key] = list(value) if isinstance(value, tuple) else value
+        return {"out": str(self.folder.absolute()), "subfolders": False, "datasets": {self.name: entry}}
+
+
+@dataclass(frozen=True)
+class Config:
+    out: Path
+    subfolders: bool
+    datasets: dict[str, Dataset]
+
+
+def parse_config(raw: Any) -> Config:
+    """Check a config and fill in its defaults. Relative paths start at the working folder."""
+    top = _known_keys(raw, TOP_KEYS, "the config")
+    out = Path(str(top.get("out") or "results")).expanduser()
+    subfolders = _WORDS.get(str(top.get("subfolders", True)).lower())
+    entries = top.get("datasets")
+    if subfolders is None:
+        raise InputError("'subfolders' must be true or false.")
+    if not entries or not isinstance(entries, Mapping):
+        raise InputError("The config needs 'datasets:', with a name and settings for each.")
+    if not subfolders and len(entries) > 1:
+        raise InputError("Several data sets cannot share one folder. Set 'subfolders: true'.")
+    datasets = {}
+    for name, entry in entries.items():
+        folder = out / _folder_name(str(name)) if subfolders else out
+        try:
+            datasets[str(name)] = parse_dataset(str(name), entry, folder)
+        except InputError as error:
+            raise InputError(f"Data set '{name}': {error}") from None
+    return Config(out, subfolders, datasets)
+
+
+def parse_dataset(name: str, entry: Any, folder: Path) -> Dataset:
+    kinds = [value for key, value in _pairs(entry, "a data set") if key == "kind"]
+    if not kinds:
+        raise InputError(f"It needs a 'kind': one of {listing(STAGES)}.")
+    kind = str(kinds[0]).lower()
+    if kind not in STAGES:
+        raise InputError(f"Unknown kind '{kinds[0]}'. {suggestion(kind, STAGES)}")
+    known = options(kind)
+    given = _known_keys(entry, ["kind", *known], f"the settings of '{kind}'")
+    typed = {
+        known[key].field: _as_typed(known[key], value)
+        for key, value in given.items()
+        if key != "kind" and value is not None
+    }
+    values: dict[str, Any] = {}
+    for cls in settings_classes(kind):
+        stage = checked(cls, typed)
+        values |= {field.name: getattr(stage, field.name) for field in fields(cls)}
+    if "input" in values and bool(values["input"]) == values.get("simulate", False):
+        choice = " or 'simulate: true', but not both" if "simulate" in values else ""
+        raise InputError(f"It needs an 'input'{choice}.")
+    return Dataset(name, kind, folder, values)
+
+
+def load_config(path: Path) -> dict[str, Any]:
+    """Read YAML with every value as typed: `001` and `no` are names until a setting says otherwise."""
+    try:
+        with path.open("rb") as stream:
+            return yaml.load(stream, _TextLoader)
+    except OSError as error:
+        raise InputError(f"Cannot read the config {path}: {error.strerror}.") from None
+    except yaml.YAMLError as error:
+        raise InputError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
+
+
+class _TextLoader(yaml.BaseLoader):
+    def construct_scalar(self, node: Any) -> Any:
+        is_null = node.style is None and node.value.lower() in ("", "~", "null")
+        return None if is_null else node.value
+
+    def construct_mapping(self, node: Any, deep: bool = False) -> Any:
+        # PyYAML would keep the last of two equal keys, and lose a data set without a word.
+        seen = set()
+        for key, _ in node.value:
+            if str(key.value) in seen:
+                raise yaml.MarkedYAMLError(None, None, f"'{key.value}' stands twice", key.start_mark)
+            seen.add(str(key.value))
+        return super().construct_mapping(node, deep)
+
+
+def _pairs(mapping: Any, what: str) -> list[tuple[str, Any]]:
+    if not isinstance(mapping, Mapping):
+        raise InputError(f"Expected 'key: value' lines for {what}, but found {mapping!r:.60}.")
+    return [(re.sub(r"[- ]", "_", str(key).strip().lower()), v) for key, v in mapping.items()]
+
+
+def _known_keys(mapping: Any, known: Collection[str], what: str) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for key, value in _pairs(mapping, what):
+        if key not in known:
+            raise InputError(f"Unknown key '{key}' in {what}. {suggestion(key, known)}")
+        if key in found:
+            raise InputError(f"The key '{key}' stands twice in {what}. Keep one.")
+        found[key] = value
+    return found
+
+
+def _folder_name(name: str) -> str:
+    if not re.fullmatch(r"\w[\w .+-]*", name):
+        raise InputError(
+            f"The data set name '{name}' names a folder: use letters, digits, spaces and _ . + -"
+        )
+    return name
+
+
+def _as_list(value: Any) -> list[Any]:
+    return list(value) if isinstance(value, list | tuple) else [value]
+
+
+def _as_typed(option: Option, value: Any) -> Any:
+    """Turn a typed-in value into the form that the settings class converts and checks."""
+    if not option.is_list:
+        return _as_word(option, value)
+    if isinstance(value, str) and not option.is_file:
+        value = [word.strip() for word in value.split(",") if word.strip()]
+    return [_as_word(option, word) for word in _as_list(value)]
+
+
+def _as_word(option: Option, value: Any) -> Any:
+    if isinstance(value, list | tuple | Mapping):
+        return value  # of the wrong shape, which the check reports
+    word = str(value)
+    if option.is_file:
+        return os.path.normpath(Path(word).expanduser().absolute())
+    if option.is_switch:
+        return _WORDS.get(word.lower(), word)
+    if option.takes(inspect.IntType, inspect.FloatType) or option.choices:
+        return {str(choice).lower(): choice for choice in option.choices}.get(word.lower(), word)
+    return word

@@ -1,0 +1,123 @@
+"""The settings of each analysis, described for the config, the command and the docs."""
+
+import typing
+from dataclasses import dataclass, fields
+from functools import cache
+from typing import Annotated, Any
+
+from msgspec import Meta, inspect
+
+from tensift.hic import output_settings as hic_output
+from tensift.hic import settings as hic
+from tensift.ising.settings import IsingSettings
+from tensift.paper.settings import PaperSettings
+from tensift.spikes import preprocess_settings as spike_preprocessing
+from tensift.spikes import settings as spikes
+from tensift.zits.settings import ZitsSettings
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class DemoSettings:
+    simulate: Annotated[
+        bool,
+        Meta(description="Instead of an input, simulate one, and score the result against it."),
+    ] = False
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class SplitSettings:
+    parts: Annotated[
+        Annotated[int, Meta(ge=1, le=1000)] | None,
+        Meta(description="Jobs that ingest and map writing split into. Default: by input size."),
+    ] = None
+
+
+# For each kind of data set, its stages in order.
+STAGES: dict[str, dict[str, tuple[type, ...]]] = {
+    "hic": {
+        "reading": (hic.ReadSettings, hic.MetadataSettings),
+        "preprocessing": (hic.PreprocessSettings,),
+        "fit": (ZitsSettings,),
+        "outputs": (hic_output.MapSettings, hic_output.PoolSettings),
+        "running": (SplitSettings, DemoSettings),
+    },
+    "spikes": {
+        "reading": (spikes.ReadSettings,),
+        "preprocessing": (spike_preprocessing.PreprocessSettings,),
+        "fit": (IsingSettings,),
+        "running": (DemoSettings,),
+    },
+    "ising": {"reading": (spikes.TableSettings,), "fit": (IsingSettings,)},
+    "paper": {"experiments": (PaperSettings,)},
+}
+
+
+@dataclass(frozen=True)
+class Option:
+    key: str  # in a config; the command's flag is the same with dashes
+    field: str  # in the settings class
+    stage: str
+    help: str
+    default: Any
+    annotation: Any
+    types: tuple[inspect.Type, ...]  # what a value may be
+    is_file: bool
+
+    @property
+    def flag(self) -> str:
+        return "--" + self.key.replace("_", "-")
+
+    @property
+    def choices(self) -> list[Any]:
+        return [v for t in self.types if isinstance(t, inspect.LiteralType) for v in t.values]
+
+    def takes(self, *kinds: type) -> bool:
+        return any(isinstance(own, kinds) for own in self.types)
+
+    @property
+    def is_list(self) -> bool:
+        return self.takes(inspect.VarTupleType, inspect.TupleType)
+
+    @property
+    def is_switch(self) -> bool:
+        return self.takes(inspect.BoolType)
+
+
+def settings_classes(kind: str) -> list[type]:
+    return [cls for classes in STAGES[kind].values() for cls in classes]
+
+
+@cache
+def options(kind: str) -> dict[str, Option]:
+    """A kind's options by key. One that several stages share is listed under the first."""
+    found: dict[str, Option] = {}
+    for stage, classes in STAGES[kind].items():
+        for cls in classes:
+            hints = typing.get_type_hints(cls, include_extras=True)
+            for field in fields(cls):
+                option = _describe(field.name, hints[field.name], field.default, stage)
+                found.setdefault(option.key, option)
+    return found
+
+
+def _describe(name: str, annotation: Any, default: Any, stage: str) -> Option:
+    notes = annotation.__metadata__
+    extra = {key: value for note in notes for key, value in (note.extra or {}).items()}
+    return Option(
+        key=extra.get("option", name),
+        field=name,
+        stage=stage,
+        help=" ".join(note.description for note in notes if note.description),
+        default=default,
+        annotation=annotation,
+        types=tuple(_alternatives(inspect.type_info(annotation))),
+        is_file=extra.get("file", False),
+    )
+
+
+def _alternatives(info: inspect.Type) -> list[inspect.Type]:
+    if isinstance(info, inspect.Metadata):
+        return _alternatives(info.type)
+    if isinstance(info, inspect.UnionType):
+        return [leaf for member in info.types for leaf in _alternatives(member)]
+    return [info]

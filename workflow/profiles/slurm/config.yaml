@@ -1,0 +1,8 @@
+# Copy this folder to add your cluster's account and partition; see docs/clusters.md.
+executor: slurm
+jobs: 100
+max-threads: 8
+# Memory and run time follow each job's input, and double with each attempt.
+retries: 2
+keep-going: true
+latency-wait: 60
