@@ -1,0 +1,72 @@
+"""Rows of ±1 that are ready to fit: those of one stimulus, or of one table."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from pathlib import Path
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+
+@dataclass(frozen=True)
+class SharedSpikes:
+    """Two units to which the spike sorter gave the same spikes."""
+
+    unit: str  # the one with fewer spikes, which the default method leaves out
+    partner: str
+    share: float  # of `unit`'s spikes
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Samples:
+    name: str  # the stimulus; "" for a table
+    x: NDArray[np.int8]  # (rows, nodes) of ±1
+    nodes: tuple[str, ...]
+    areas: tuple[str, ...] = ()  # one for each node; none for a table
+    trials: NDArray[np.int64] | None = None  # rows with one label may be dependent
+    strata: NDArray[np.int64] | None = None  # (rows, factors): one label, one field for each node
+    control: NDArray[np.int8] | None = None  # like x, with each unit's trials shuffled
+    units_total: int = 0  # before inactive and faulty units were left out
+    rows_total: int = 0  # before rows were dropped or thinned
+    n_trials: int = 0
+    n_conditions: int = 0
+    window: tuple[float, float] | None = None  # seconds from onset, in whole bins
+    shared_spikes: tuple[SharedSpikes, ...] = ()
+    notes: tuple[str, ...] = ()  # sentences for the report
+    skipped: str = ""  # why there is nothing to fit, as a sentence
+
+
+_CODED = ("x", "control")
+_LABELS = ("trials", "strata")
+_DESCRIBED = {f.name: f.type for f in fields(Samples) if f.name not in _CODED + _LABELS}
+
+
+def save_samples(all_samples: Sequence[Samples], path: Path) -> None:
+    described = [{name: getattr(samples, name) for name in _DESCRIBED} for samples in all_samples]
+    text = msgspec.json.encode(described, enc_hook=lambda value: value.item())
+    arrays = {"described": np.frombuffer(text, np.uint8)}
+    for index, samples in enumerate(all_samples):
+        for name in _CODED + _LABELS:
+            if (values := getattr(samples, name)) is not None:
+                stored = np.packbits(values > 0, axis=1) if name in _CODED else values
+                arrays[f"{index}.{name}"] = stored
+    with path.open("wb") as file:
+        np.savez(file, allow_pickle=False, **arrays)
+
+
+def load_samples(path: Path) -> list[Samples]:
+    all_samples = []
+    with np.load(path) as arrays:
+        for index, plain in enumerate(msgspec.json.decode(arrays["described"].tobytes())):
+            values = {name: msgspec.convert(plain[name], kind) for name, kind in _DESCRIBED.items()}
+            for name in _CODED + _LABELS:
+                if (key := f"{index}.{name}") in arrays:
+                    stored = arrays[key]
+                    values[name] = _signs(stored, len(plain["nodes"])) if name in _CODED else stored
+            all_samples.append(Samples(**values))
+    return all_samples
+
+
+def _signs(packed: np.ndarray, n_nodes: int) -> NDArray[np.int8]:
+    return 2 * np.unpackbits(packed, axis=1, count=n_nodes).view(np.int8) - 1

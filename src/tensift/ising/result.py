@@ -1,0 +1,53 @@
+"""What a fit found, and its file. Nodes are numbers of columns of the rows that were fitted."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import msgspec
+
+
+@dataclass(frozen=True)
+class Hyperedge:
+    nodes: tuple[int, ...]  # sorted
+    weight: float
+    se: float | None = None  # None for the paper's method, like p_value
+    p_value: float | None = None  # before the correction for the number of candidates
+
+
+@dataclass(frozen=True)
+class Gain:
+    """What one order adds to the log pseudolikelihood of held-out rows, in nats for each row."""
+
+    mean: float
+    se: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class IsingFit:
+    name: str = ""  # that of the samples
+    method: str
+    orders: tuple[int, ...]  # those that were searched
+    hyperedges: tuple[Hyperedge, ...] = ()  # by order, then by strength of evidence
+    control: tuple[Hyperedge, ...] | None = None  # what the same fit finds in the shuffled control
+    # By order; the paper's method leaves these three empty.
+    thresholds: dict[int, float] = field(default_factory=dict)  # the largest p-value that passes
+    detectable: dict[int, float] = field(default_factory=dict)  # |w| with 80% power, median nodes
+    gains: dict[int, Gain] = field(default_factory=dict)
+    constant: tuple[int, ...] = ()
+    duplicated: tuple[tuple[int, ...], ...] = ()  # groups of equal or opposite columns
+    predictable: tuple[int, ...] = ()  # columns that the others, or the strata, give exactly
+    cautions: tuple[str, ...] = ()  # sentences for the user; they name the columns above
+    skipped: str = ""  # why nothing was fitted, as a sentence
+
+    @property
+    def couplings(self) -> dict[tuple[int, ...], float]:
+        return {edge.nodes: edge.weight for edge in self.hyperedges}
+
+
+def save_fits(fits: Sequence[IsingFit], path: Path) -> None:
+    path.write_bytes(msgspec.json.encode(fits))
+
+
+def load_fits(path: Path) -> list[IsingFit]:
+    return msgspec.json.decode(path.read_bytes(), type=list[IsingFit])
