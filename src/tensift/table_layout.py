@@ -1,0 +1,90 @@
+"""Finds a delimited table's separator and header from its first lines."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+
+SEPARATORS = ("\t", ";", ",", "|")  # the likelier first, for ties
+SPACES = r"\s+"
+
+
+@dataclass(frozen=True)
+class Layout:
+    separator: str
+    rows_above: int  # rows before the first row of data
+    names: list[str]  # the header's cells; empty without a header
+    width: int  # the most cells in any row seen
+    titles: list[str]  # the lines that were passed over
+
+
+def find_layout(
+    lines: list[str], *, header: bool, is_header: Callable[[list[str]], bool] | None = None
+) -> Layout:
+    """The header is the first row that `is_header` accepts, or else the first below any titles."""
+    separator = _separator(lines)
+    rows = _split(lines, separator)
+    known = (place for place, row in enumerate(rows) if is_header and is_header(row))
+    top = next(known, None)
+    if top is None:
+        top = _first_of_table(rows)
+    names = _names(rows[top], rows[top + 1 :], separator) if header else []
+    titles = [" ".join(row).strip() for row in rows[:top] if any(row)]
+    return Layout(separator, top + header, names, max(map(len, rows[top:])), titles)
+
+
+def _separator(lines: list[str]) -> str:
+    for line in lines[:1]:
+        if declared := re.fullmatch(r"sep=([^\r\n])\s*", line):  # as Excel writes it
+            return declared[1]
+    filled = sum(bool(line.strip()) for line in lines)
+    counts = {sign: sum(sign in _unquoted(line) for line in lines) for sign in SEPARATORS}
+    best = max(counts, key=counts.__getitem__)
+    if 2 * counts[best] > filled or (counts[best] > 1 and best in lines[-1]):
+        return best
+    # Names may hold spaces, so spaces separate only where nearly all rows agree on the columns.
+    widths = Counter(len(_unquoted(line).split()) for line in lines if line.strip())
+    width, rows = widths.most_common(1)[0]
+    return SPACES if width > 1 and rows >= 0.8 * filled else "\t"
+
+
+def _unquoted(line: str) -> str:
+    return re.sub(r'"[^"]*"', "x", line)
+
+
+def _split(lines: list[str], separator: str) -> list[list[str]]:
+    if separator == SPACES:
+        lines, separator = [line.strip() for line in lines], " "
+    rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    return [[cell.strip() for cell in row] for row in rows]
+
+
+def _extent(row: list[str]) -> int:
+    """The number of cells up to the last filled one: spreadsheets pad short rows."""
+    return max((place + 1 for place, cell in enumerate(row) if cell), default=0)
+
+
+def _first_of_table(rows: list[list[str]]) -> int:
+    """Titles are much narrower than the table, or are comments or `key: value` pairs."""
+    extents = [_extent(row) for row in rows]
+    counts = Counter(extent for extent in extents if extent)
+    usual = max(counts, key=lambda extent: (counts[extent], extent), default=0)
+    for place, (row, extent) in enumerate(zip(rows, extents, strict=True)):
+        is_title = (
+            2 * extent <= usual
+            or (row[0].startswith("#") and extent != usual)
+            or (extent == 2 and row[0].endswith(":"))
+            or (extent == 2 < usual and 0 in extents[place + 1 : place + 6])
+        )
+        if not is_title:
+            return place
+    return 0
+
+
+def _names(header: list[str], below: list[list[str]], separator: str) -> list[str]:
+    # R's write.table gives the row names no header cell. With commas, the same look could come
+    # from decimal commas, and R's write.csv does write that cell.
+    data = [row for row in below if any(row)]
+    lacks_first = all(len(row) == len(header) + 1 for row in data) and any(row[-1] for row in data)
+    return ["", *header] if lacks_first and separator in ("\t", SPACES) else header

@@ -1,0 +1,282 @@
+"""Users' tables, read as the text that they typed, and Tensift's own small tables, written.
+
+A table's index holds each row's number as a spreadsheet shows it, for messages. pandas is imported
+only to read, since jobs that only write should not wait for it.
+"""
+
+from __future__ import annotations
+
+import csv
+import gzip
+import re
+import zlib
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tensift.errors import InputError, listing
+from tensift.files import require_file
+from tensift.table_layout import Layout, find_layout
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Aliases = Mapping[str, Sequence[str]]
+
+MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "<na>"})  # in lower case
+HEAD_LINES = 100
+CHUNK_CELLS = 2_000_000
+
+
+def column_key(name: str) -> str:
+    """A header without its letter case, spaces and punctuation: `Start Time` is `start_time`."""
+    return re.sub(r"[\W_]+", "", name.casefold())
+
+
+def read_table(
+    path: Path | str,
+    *,
+    required: Sequence[str] = (),
+    optional: Sequence[str] = (),
+    aliases: Aliases | None = None,
+    header: bool = True,
+) -> pd.DataFrame:
+    """Read a delimited (perhaps gzipped) or Parquet table. Every cell is text; an empty one is "".
+
+    A column that matches a `required` or `optional` name, or failing that one of its `aliases`, by
+    `column_key`, takes that name. Other headers stay as typed, and a blank one becomes `column N`.
+    Empty rows and columns go; `attrs["titles"]` lists the lines above the table.
+    """
+    import pandas as pd
+
+    chunks = list(
+        read_chunks(path, required=required, optional=optional, aliases=aliases, header=header)
+    )
+    table = pd.concat(chunks)
+    blank = [name for name in chunks[0].attrs["unnamed"] if (table[name] == "").all()]
+    table = table.drop(columns=blank)
+    table.attrs = chunks[0].attrs
+    return table
+
+
+def read_chunks(
+    path: Path | str,
+    *,
+    required: Sequence[str] = (),
+    optional: Sequence[str] = (),
+    aliases: Aliases | None = None,
+    header: bool = True,
+) -> Iterator[pd.DataFrame]:
+    """`read_table` in pieces, for tables too long to hold as text."""
+    path = require_file(path)
+
+    def is_header(row: list[str]) -> bool:
+        return set(required) <= set(match_columns(row, required, aliases))
+
+    with reading_errors(path):
+        if is_parquet(path):
+            names, titles, blocks = _parquet_cells(path)
+        else:
+            layout = find_layout(
+                _head(path), header=header, is_header=is_header if required else None
+            )
+            names, titles = layout.names or [""] * layout.width, layout.titles
+            blocks = _text_cells(path, layout)
+        columns = name_columns(path, names, required, optional, aliases)
+        unnamed = [column for column, name in zip(columns, names, strict=True) if not name]
+        rows = 0
+        for block in blocks:
+            block.columns = columns
+            block.attrs = {"titles": titles, "unnamed": unnamed}
+            rows += len(block)
+            yield block
+    if not rows:
+        raise InputError(f"{path} has no rows below its header.")
+
+
+def is_parquet(path: Path) -> bool:
+    return path.suffix.lower() in (".parquet", ".pq")
+
+
+@contextmanager
+def reading_errors(path: Path) -> Iterator[None]:
+    """Turn what the parsers raise for a broken table into a message."""
+    try:
+        yield
+    except InputError:
+        raise
+    except UnicodeDecodeError:
+        raise InputError(
+            f"{path} is not a table in UTF-8 text. If it comes from a spreadsheet, save it as "
+            "'CSV UTF-8'."
+        ) from None
+    except (OSError, EOFError, ValueError, csv.Error, zlib.error) as error:
+        raise InputError(
+            f"{path} cannot be read as a table ({str(error).strip()}). Check that it is complete, "
+            "and that every row has the same columns."
+        ) from None
+
+
+def match_columns(
+    names: Sequence[str], wanted: Iterable[str], aliases: Aliases | None
+) -> list[str]:
+    """`names`, with the best match for each wanted name renamed to it."""
+    renamed = list(names)
+    keys = [column_key(name) for name in names]
+    for name in wanted:
+        if name in renamed:
+            continue
+        for key in filter(None, map(column_key, (name, *(aliases or {}).get(name, ())))):
+            if key in keys:
+                renamed = [name if k == key else old for k, old in zip(keys, renamed, strict=True)]
+                break
+    return renamed
+
+
+def name_columns(
+    path: Path,
+    names: Sequence[str],
+    required: Sequence[str],
+    optional: Sequence[str],
+    aliases: Aliases | None,
+) -> list[str]:
+    """The columns' final names, checked to be distinct and to include the required ones."""
+    matched = match_columns(names, [*required, *optional], aliases)
+    for name in required:
+        if name not in matched:
+            others = (aliases or {}).get(name, ())
+            also = f" (or {listing(others)})" if others else ""
+            raise InputError(
+                f"{path} has no column '{name}'{also}. Its columns are: "
+                f"{listing(filter(None, names))}."
+            )
+    columns = [name or f"column {place}" for place, name in enumerate(matched, start=1)]
+    for name, count in Counter(columns).items():
+        if count > 1:
+            raise InputError(f"{path} has {count} columns named '{name}'. Rename all but one.")
+    return columns
+
+
+def _head(path: Path) -> list[str]:
+    opener = gzip.open if path.suffix.lower() == ".gz" else open
+    with opener(path, "rt", encoding="utf-8-sig") as file:
+        lines = list(islice(file, HEAD_LINES))
+    if not any(line.strip(" \t\n,;") for line in lines):
+        raise InputError(f"{path} is empty.")
+    if any("\0" in line for line in lines):
+        raise InputError(f"{path} is not a table in UTF-8 text: it holds zero bytes.")
+    return lines
+
+
+def _text_cells(path: Path, layout: Layout) -> Iterator[pd.DataFrame]:
+    import pandas as pd
+
+    named = len(layout.names) or layout.width
+    opener = gzip.open if path.suffix.lower() == ".gz" else open
+    with opener(path, "rt", encoding="utf-8-sig") as file:
+        for chunk in pd.read_csv(
+            file,
+            sep=layout.separator,
+            names=range(layout.width + 1),  # the spare column shows rows that are too long
+            skiprows=layout.rows_above,
+            dtype=object,
+            na_filter=False,
+            skip_blank_lines=False,
+            skipinitialspace=True,
+            chunksize=CHUNK_CELLS // layout.width + 1,
+        ):
+            cells = np.frompyfunc(str.strip, 1, 1)(chunk.to_numpy())
+            rows = np.asarray(chunk.index) + layout.rows_above + 1
+            filled = cells.astype(bool)
+            if (too_long := filled[:, named:].any(axis=1)).any():
+                raise InputError(
+                    f"{path}, row {rows[too_long][0]}, has more cells than the table has columns "
+                    f"({named}). Put quotes around values that hold the separator, such as "
+                    "numbers with decimal commas."
+                )
+            used = filled.any(axis=1)
+            yield pd.DataFrame(cells[used, :named], index=rows[used], dtype=object)
+
+
+def _parquet_cells(path: Path) -> tuple[list[str], list[str], Iterator[pd.DataFrame]]:
+    import pandas as pd
+    from pyarrow import parquet
+
+    table = parquet.ParquetFile(path).read()
+    names = ["" if name.startswith("__index_level_") else name for name in table.column_names]
+    text = [
+        ["" if cell is None else str(cell) for cell in one.to_pylist()] for one in table.columns
+    ]
+    rows = np.arange(table.num_rows) + 1
+    return names, [], iter([pd.DataFrame(dict(enumerate(text)), index=rows, dtype=object)])
+
+
+def numbers(
+    table: pd.DataFrame, column: str, path: Path | str, *, whole: bool = False, gaps: bool = False
+) -> NDArray[np.float64]:
+    """A column as finite numbers. With `gaps`, missing values are allowed and become NaN."""
+    text = table[column].to_numpy(dtype=object)
+    try:
+        values = text.astype(np.float64)
+    except ValueError:
+        values = _typed_numbers(text)
+    wrong = ~np.isfinite(values)
+    if gaps:
+        wrong[wrong] = [cell.lower() not in MISSING for cell in text[wrong]]
+    if whole:
+        # 1.000 is a thousand to some and one to others.
+        grouped = [bool(re.fullmatch(r"[1-9]\d{0,2}\.000", cell)) for cell in text]
+        wrong |= (values % 1 > 0) | grouped
+    if wrong.any():
+        row, cell = table.index[wrong][0], text[wrong][0]
+        advice = " Write it with a decimal point, and no thousands separator." * (
+            bool(re.fullmatch(r"-?\d+[.,' ][\d.,' ]+", cell)) and not whole
+        )
+        raise InputError(
+            f"{path}, row {row}: '{column}' must be a plain {'whole ' * whole}number, but is "
+            f"{repr(cell) if cell else 'empty'}.{advice}"
+        )
+    return values
+
+
+def _typed_numbers(text: NDArray[np.object_]) -> NDArray[np.float64]:
+    """NaN where a cell is no number. A comma is decimal if the column cannot mean thousands."""
+    commas_are_decimal = not any("." in cell for cell in text) and any(
+        re.fullmatch(r"\D?(0,\d+|\d{4,},\d+|\d+,(\d{1,2}|\d{4,}))([eE].*)?", cell) for cell in text
+    )
+    signs = str.maketrans("−,", "-." if commas_are_decimal else "-,")
+    return np.array([as_number(cell.translate(signs)) for cell in text])
+
+
+def as_number(cell: str) -> float:
+    """The number that a cell spells, or NaN."""
+    try:
+        return float(cell)
+    except ValueError:
+        return np.nan
+
+
+def write_table(path: Path, columns: Mapping[str, Iterable[object]]) -> None:
+    """Write columns as tab-separated text. None and NaN are empty; floats keep six digits."""
+    with path.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file, delimiter="\t", lineterminator="\n")
+        writer.writerow(columns)
+        writer.writerows(zip(*(map(_cell, column) for column in columns.values()), strict=True))
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, float | np.floating):
+        return "" if np.isnan(value) else f"{value:.6g}"
+    return value
+
+
+def read_own_table(path: Path) -> list[dict[str, str]]:
+    """The rows of a table that `write_table` wrote."""
+    with path.open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file, delimiter="\t"))
