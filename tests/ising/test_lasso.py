@@ -28,7 +28,7 @@ def objective(features, target, b, penalty):
 
 
 def worst_violation(x, order, lambdas):
-    """How far the path is from the optimality conditions, over all candidates."""
+    """How far the path is from the optimality conditions, over all candidates, as a share of λ."""
     worst = 0
     for penalty, nodes in zip(lambdas, nodewise_lasso_path(x, order, lambdas), strict=True):
         for node, coefficients in enumerate(nodes):
@@ -37,7 +37,7 @@ def worst_violation(x, order, lambdas):
             b = np.array([coefficients.get(s, 0.0) for s in sets])
             pull = (x[:, node] * expit(-x[:, node] * (features @ b))) @ features / len(x)
             off = np.where(b == 0, np.abs(pull) - penalty, np.abs(pull - penalty * np.sign(b)))
-            worst = np.maximum(worst, off.max())
+            worst = np.maximum(worst, off.max() / penalty)
     return worst
 
 
@@ -67,19 +67,19 @@ def test_objective_equals_liblinear(order):
 )
 def test_any_table_reaches_the_optimum(n_rows, n_nodes, order, share, lambdas):
     x = np.where(np.random.default_rng(n_rows).random((n_rows, n_nodes)) < share, 1, -1)
-    assert worst_violation(x, order, lambdas) < 2e-7
+    assert worst_violation(x, order, lambdas) < 3e-5
 
 
 @pytest.mark.parametrize("order", [2, 3, 4])
 def test_constant_duplicated_and_predictable_columns_reach_a_finite_optimum(order):
     _, x = planted(10, 3, 300)
     x[:, 0], x[:, 1], x[:, 2], x[:, 3] = 1, -1, x[:, 4], x[:, 5 : 4 + order].prod(axis=1)
-    assert worst_violation(x, order, [0.2, 0.01, 0.001]) < 2e-7
+    assert worst_violation(x, order, [0.2, 0.01, 0.001]) < 3e-5
 
 
 def test_single_tails_reach_the_optimum_too(monkeypatch):
     monkeypatch.setattr(lasso, "TAIL_BYTES", 0)
-    assert worst_violation(planted(36, 3, 200)[1], 3, [0.1, 0.06]) < 2e-7
+    assert worst_violation(planted(36, 3, 200)[1], 3, [0.1, 0.06]) < 3e-5
 
 
 def test_coding_and_threads_do_not_change_the_path(monkeypatch):

@@ -44,12 +44,12 @@ class NodewiseFit:
 
 @dataclass
 class NodePath:
-    sets: list[tuple[int, ...]]  # the sets S that were ever near entering
-    coef: np.ndarray  # b, of shape (values of λ, sets)
+    sets: list[tuple[int, ...]]  # the sets S that enter at some λ
+    coef: list[list[float]]  # b, for each λ and set
     bic: np.ndarray
 
     def nonzero(self, step: int) -> Couplings:
-        return {s: b for s, b in zip(self.sets, self.coef[step].tolist(), strict=True) if b}
+        return {s: b for s, b in zip(self.sets, self.coef[step], strict=True) if b}
 
 
 def nodewise_lasso_path(x: ArrayLike, order: int, lambdas: ArrayLike) -> list[list[Couplings]]:
@@ -76,7 +76,7 @@ def fit_nodewise(
     penalty: Literal["bic", "theory"] | float = "bic",
     rule: Rule = "and",
 ) -> NodewiseFit:
-    """Recover the hyperedges of one order, with λ chosen by each node's BIC, by theory, or given."""
+    """Recover the hyperedges of one order, with λ from each node's BIC, from theory, or given."""
     up = _checked(x, order)
     n_rows, n_nodes = up.shape
     if penalty == "bic":
@@ -114,7 +114,7 @@ def _theory_note(value: float, n_rows: int) -> str:
     return (
         f"The theory's λ is {value:.3g} here, even for perfectly incoherent features. It is very "
         "cautious: it selects nothing while it is above 0.5, which holds up to "
-        f"{n_rows * (value / 0.5) ** 2:,.0f} rows, and only couplings with |w| above about λ beyond."
+        f"{n_rows * (value / 0.5) ** 2:,.0f} rows, and beyond that only |w| above about λ."
     )
 
 
@@ -167,39 +167,42 @@ def _node_paths(
     up: np.ndarray, order: int, lambdas: np.ndarray, patience: float
 ) -> Iterator[NodePath]:
     n_rows, n_nodes = up.shape
-    down = np.pad(~up.T, [(0, 0), (0, -n_rows % 64)])
-    words = np.ascontiguousarray(np.packbits(down, axis=1, bitorder="little")).view(np.uint64)
-    heads, tails, first_tail = _split_candidates(n_nodes - 1, order - 1, words[0].nbytes)
+    candidates = _candidates(up, order - 1)
     capacity = min(comb(n_nodes - 1, order - 1), MOST_MEMBERS)
 
     def solve(node: int) -> NodePath:
-        others = np.flatnonzero(np.arange(n_nodes) != node)
-        candidates = lasso_kernels.Candidates(words[node], words[others], heads, tails, first_tail)
         status, chosen, coef, bic = lasso_kernels.node_path(
-            candidates, n_rows, lambdas, capacity, patience
+            candidates, node, n_rows, lambdas, capacity, patience
         )
         if status != lasso_kernels.SOLVED:
             raise InputError(
                 f"At λ = {lambdas[len(bic)]:.3g}, the lasso of node {node} {FAILURES[status]}. "
                 "Use a larger λ, or remove constant and duplicated columns."
             )
-        head, tail = np.divmod(chosen, len(tails))
-        sets = others[np.concatenate([heads[head], tails[tail]], axis=1)]
-        return NodePath(list(map(tuple, sets.tolist())), coef.copy(), bic)
+        entered = coef.any(axis=0)
+        head, tail = np.divmod(chosen[entered], len(candidates.tails))
+        sets = np.concatenate([candidates.heads[head], candidates.tails[tail]], axis=1)
+        return NodePath(list(map(tuple, sets.tolist())), coef[:, entered].tolist(), bic)
 
     return track(thread_map(solve, range(n_nodes)), "Node-wise lasso", n_nodes)
 
 
-def _split_candidates(
-    n_others: int, size: int, column_bytes: int
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each sorted set as a head and a tail of its last one or two nodes; and each head's first tail.
+def _candidates(up: np.ndarray, size: int) -> lasso_kernels.Candidates:
+    """Each sorted set of nodes as a head, and a tail of its last one or two nodes.
 
     A scan runs along the tails, and pairs make those runs long when there are few nodes.
     """
-    tail_size = 2 if size > 1 and comb(n_others, 2) * column_bytes <= TAIL_BYTES else 1
-    heads, tails = _sets(n_others - tail_size, size - tail_size), _sets(n_others, tail_size)
-    return heads, tails, np.searchsorted(tails[:, 0], heads.max(axis=1, initial=-1), side="right")
+    n_rows, n_nodes = up.shape
+    down = np.pad(~up.T, [(0, 0), (0, -n_rows % 64)])
+    columns = np.ascontiguousarray(np.packbits(down, axis=1, bitorder="little")).view(np.uint64)
+    tail_size = 2 if size > 1 and comb(n_nodes, 2) * columns[0].nbytes <= TAIL_BYTES else 1
+    heads, tails = _sets(n_nodes - tail_size, size - tail_size), _sets(n_nodes, tail_size)
+    first_tail = np.searchsorted(tails[:, 0], heads.max(axis=1, initial=-1), side="right")
+    products = np.bitwise_xor.reduce(columns[tails.T], axis=0)
+    tail_words = np.pad(products.T, [(0, 0), (0, -len(tails) % lasso_kernels.LANES)])
+    return lasso_kernels.Candidates(
+        columns, heads, tails, first_tail, np.ascontiguousarray(tail_words)
+    )
 
 
 def _sets(n_items: int, size: int) -> np.ndarray:

@@ -17,7 +17,7 @@ from numba.extending import intrinsic
 
 Array = np.ndarray
 
-TOLERANCE = 1e-7  # on the optimality conditions; the objective's error is about its square
+TOLERANCE = 2e-5  # of optimality, as a share of λ; the objective's error is about (TOLERANCE·λ)²
 LANES = 32  # tails are scanned in multiples of this, so that the loop has no scalar remainder
 MOST_NEWTON_STEPS = 200
 SOLVED, TOO_DENSE, STALLED = 0, 1, 2
@@ -34,13 +34,13 @@ inner = njit(
 
 
 class Candidates(NamedTuple):
-    """Candidate `h * len(tails) + t` multiplies `target` by `others[heads[h]]`, `others[tails[t]]`."""
+    """Sets of nodes. Set `h * len(tails) + t` joins `heads[h]` and `tails[t]`."""
 
-    target: Array
-    others: Array
+    columns: Array  # (nodes, words)
     heads: Array
     tails: Array
     first_tail: Array  # of each head: earlier tails do not follow it in sorted order
+    tail_words: Array  # (words, tails padded to LANES): the product of each tail's columns
 
 
 class Rows(NamedTuple):
@@ -58,14 +58,13 @@ def _count_bits(context, word):  # type: ignore[no-untyped-def]
 
 @kernel
 def node_path(
-    candidates: Candidates, n_rows: int, lambdas: Array, capacity: int, patience: float
+    candidates: Candidates, node: int, n_rows: int, lambdas: Array, capacity: int, patience: float
 ) -> tuple[int, Array, Array, Array]:
     """Solve at each of the falling `lambdas`, or until BIC is `patience` above its least value.
 
     Returns a status, the working set, its coefficients at each λ, and the BIC at each λ.
     """
-    tail_words = _tail_words(candidates.others, candidates.tails)
-    length = 64 * len(candidates.target)
+    length = 64 * len(candidates.tail_words)
     rows = Rows(n_rows, np.empty(length), np.empty(length))
     for row in range(length):
         rows.odds[row], rows.miss[row] = (1.0, 0.5) if row < n_rows else (np.inf, 0.0)
@@ -85,9 +84,9 @@ def node_path(
             upcoming = lambdas[min(done + 1, len(lambdas) - 1)]
             room = min(max(size, 32), capacity - size)
             found, steepest_outside = _scan(
-                candidates, tail_words, rows, penalty, upcoming, chosen, size, room
+                candidates, node, rows, penalty, upcoming, chosen, size, room
             )
-            signs = _with_signs(signs, size, size + found, chosen, candidates, tail_words)
+            signs = _with_signs(signs, size, size + found, chosen, candidates, node)
             for member in range(size, size + found):
                 coef[member] = 0.0
             size += found
@@ -111,29 +110,27 @@ def node_path(
 
 
 @inner
-def _tail_words(others: Array, tails: Array) -> Array:
-    table = np.zeros((others.shape[1], -(-len(tails) // LANES) * LANES), np.uint64)
-    for word in range(len(table)):
-        for place in range(tails.shape[1]):
-            for tail in range(len(tails)):
-                table[word, tail] ^= others[tails[tail, place], word]
-    return table
-
-
-@inner
-def _head_word(candidates: Candidates, head: int, word: int) -> np.uint64:
-    bits = candidates.target[word]
+def _head_word(candidates: Candidates, node: int, head: int, word: int) -> np.uint64:
+    bits = candidates.columns[node, word]
     for place in range(candidates.heads.shape[1]):
-        bits ^= candidates.others[candidates.heads[head, place], word]
+        bits ^= candidates.columns[candidates.heads[head, place], word]
     return bits
 
 
 @inner
+def _holds(values: Array, value: int) -> bool:
+    found = False
+    for place in range(len(values)):
+        found |= values[place] == value
+    return found
+
+
+@inner
 def _with_signs(
-    signs: Array, size: int, new_size: int, chosen: Array, candidates: Candidates, tail_words: Array
+    signs: Array, size: int, new_size: int, chosen: Array, candidates: Candidates, node: int
 ) -> Array:
     """`signs`, grown if need be, with the new members' features unpacked to ±1."""
-    grown = signs
+    grown, tail_words = signs, candidates.tail_words
     if new_size > len(signs):
         grown = np.empty((2 * new_size, signs.shape[1]), np.int8)
         for member in range(size):
@@ -142,7 +139,7 @@ def _with_signs(
     for member in range(size, new_size):
         head, tail = divmod(chosen[member], len(candidates.tails))
         for word in range(np.uint64(len(tail_words))):
-            bits = _head_word(candidates, head, np.int64(word)) ^ tail_words[word, tail]
+            bits = _head_word(candidates, node, head, np.int64(word)) ^ tail_words[word, tail]
             for lane in range(np.uint64(64)):
                 row = np.uint64(64) * word + lane
                 grown[member, row] = -1 if (bits >> lane) & np.uint64(1) else 1
@@ -175,7 +172,7 @@ def _rounded(miss: Array, n_rows: int, digits: int) -> tuple[Array, float, float
 @inner
 def _scan(
     candidates: Candidates,
-    tail_words: Array,
+    node: int,
     rows: Rows,
     penalty: float,
     upcoming: float,
@@ -196,15 +193,17 @@ def _scan(
     planes, unit, total, error = _rounded(rows.miss, rows.n, digits)
     # Slopes are compared in whole units. Those above `bar` are wanted.
     bar = np.int64(np.floor((min(penalty - error, upcoming) - 1e-12) / unit))
+    _, heads, tails, first_tail, tail_words = candidates
     counts, slopes = np.empty(tail_words.shape[1], np.uint64), np.empty(room + 1, np.int64)
     found, steepest = 0, 0
-    first_tail, n_tails = candidates.first_tail, len(candidates.tails)
-    for head in range(len(first_tail)):
+    for head in range(len(heads)):
+        if _holds(heads[head], node):
+            continue
         start, stop = np.uint64(first_tail[head] // LANES * LANES), np.uint64(len(counts))
         for tail in range(start, stop):
             counts[tail] = 0
         for word in range(len(tail_words)):
-            bits = _head_word(candidates, head, word)
+            bits = _head_word(candidates, node, head, word)
             for digit in range(0, digits, 3):
                 ones, twos = planes[digit, word], planes[digit + 1, word]
                 fours = planes[digit + 2, word]
@@ -214,16 +213,13 @@ def _scan(
                     count += _count_bits(negative & twos) << np.uint64(1)
                     count += _count_bits(negative & fours) << np.uint64(2)
                     counts[tail] += count << np.uint64(digit)
-        for tail in range(np.uint64(first_tail[head]), np.uint64(n_tails)):
+        for tail in range(np.uint64(first_tail[head]), np.uint64(len(tails))):
             slope = abs(total - 2 * np.int64(counts[tail]))
             if slope <= bar:
                 steepest = max(steepest, slope)
                 continue
-            candidate = head * n_tails + np.int64(tail)
-            known = False
-            for member in range(size):
-                known |= chosen[member] == candidate
-            if known:
+            candidate = head * len(tails) + np.int64(tail)
+            if _holds(tails[tail], node) or _holds(chosen[:size], candidate):
                 continue
             place = found
             while place > 0 and slopes[place - 1] < slope:
@@ -258,10 +254,10 @@ def _solve(
             if coef[member] != 0:
                 off = abs(slope[member] + np.copysign(penalty, coef[member]))
             violation = max(violation, off)
-            if not is_free[member] and (coef[member] != 0 or off > TOLERANCE):
+            if not is_free[member] and (coef[member] != 0 or off > TOLERANCE * penalty):
                 is_free[member], free[n_free] = 1, member
                 n_free += 1
-        if violation <= TOLERANCE:
+        if violation <= TOLERANCE * penalty:
             return steps, loss
         # An old Hessian is kept for as long as it makes the violation fall quickly.
         if n_free > len(hessian) or violation > 0.1 * last_violation:
