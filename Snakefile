@@ -19,7 +19,6 @@ for kind in sorted({dataset.kind for dataset in DATASETS.values()}):
     include: f"workflow/rules/{kind}.smk"
 
 
-include: "workflow/rules/demo.smk"
 include: "workflow/rules/report.smk"
 
 

@@ -19,7 +19,7 @@ from typing import Any
 from tensift import progress
 from tensift.errors import InputError
 from tensift.runs import ownership
-from tensift.runs.layout import WORK
+from tensift.runs.layout import REPORT, WORK
 from tensift.settings import checked
 
 # Lines of a job's log that the command reads.
@@ -55,6 +55,8 @@ def _run_in_draft(main: Callable[..., None], request: dict[str, Any]) -> None:
     try:
         files = _as_paths(request["input"], Path) | _as_paths(request["output"], draft_of)
         main(**_arguments(main, files, request.get("params", {})))
+        # The report vouches for the folder, so it must not outlive the results that it describes.
+        ownership.discard(folder, folder / REPORT)
         for output, draft in drafts.items():
             if output.is_relative_to(folder) and not output.is_relative_to(folder / WORK):
                 ownership.claim(folder, output, draft)

@@ -1,6 +1,7 @@
 """What the rules share: the checked config, paths, and how a script becomes a job."""
 
 import json
+import os
 import re
 import shlex
 import sys
@@ -8,6 +9,7 @@ from contextlib import contextmanager
 from dataclasses import fields
 from pathlib import Path
 
+from snakemake import __version__ as snakemake_version
 from snakemake.settings.types import DeploymentMethod
 
 from tensift.errors import InputError
@@ -28,8 +30,12 @@ def one_clear_error():
 with one_clear_error():
     CONFIG = parse_config(config)
 DATASETS = CONFIG.datasets
-ENV = str(layout.WORKFLOW / "envs" / "tensift.yaml")
+ENVS = layout.WORKFLOW / "envs"
+ENV = ENVS / "tensift.yaml"
+CAPTIONS = layout.WORKFLOW / "workflow" / "report"
+REPORT_TEXTS = [layout.PACKAGE / "report" / "page.html", *CAPTIONS.glob("*/*.rst")]
 USES_CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
+PYTHON = "python" if USES_CONDA else sys.executable
 ALL_CORES = 256  # Snakemake lowers this to --cores, or to a profile's max-threads
 JOB = "{params.command} 2>{log:q}"
 # For each kind, a function from a data set to the results that it makes, relative to its folder.
@@ -65,13 +71,29 @@ def log_of(name):
     return at(f"{layout.LOGS}/{name}.log")
 
 
+def each_part(pattern):
+    """An input function that lists a pattern's file for each part of the cells."""
+    return lambda wildcards: expand(
+        pattern, part=range(plan.parts(dataset_of(wildcards))), allow_missing=True
+    )
+
+
+def share(dataset, wildcards):
+    return {"part": int(wildcards.part), "parts": plan.parts(dataset)}
+
+
+def when(condition, pattern):
+    """An input function that asks for a file only for the data sets that meet a condition."""
+    return lambda wildcards: [pattern] if condition(dataset_of(wildcards)) else []
+
+
 def figure_files(names):
     return [f"figures/{name}.{kind}" for name in names for kind in ("png", "pdf")]
 
 
 def figures_of(analysis, names):
     """Figures as outputs, with captions for `snakemake --report`."""
-    captions = layout.WORKFLOW / "workflow" / "report" / analysis
+    captions = CAPTIONS / analysis
     category = "{dataset}" if CONFIG.subfolders else analysis
     return [
         (
@@ -106,7 +128,7 @@ class Job:
     reads, and `uses` any files of the workflow that are not Python.
     """
 
-    def __init__(self, script, label, *settings, extra=None, reads=None, uses=()):
+    def __init__(self, script, label, *settings, extra=None, reads=lambda dataset: [], uses=()):
         self.script, self.label = layout.WORKFLOW / "scripts" / f"{script}.py", label
         self.extra, self.reads, self.uses = extra, reads, tuple(uses)
         self.fields = []
@@ -128,11 +150,10 @@ class Job:
 
     def instructions(self, wildcards):
         code = recipe.code_digest(self.script, *self.uses)
-        return json.dumps([self.arguments(wildcards), code], sort_keys=True)
+        return recipe.digest([json.dumps([self.arguments(wildcards), code]).encode()])
 
     def recipe(self, wildcards):
-        read = self.reads(dataset_of(wildcards)) if self.reads else []
-        return recipe.digest([self.instructions(wildcards).encode()]), recipe.files_digest(read)
+        return self.instructions(wildcards) + recipe.files_digest(self.reads(dataset_of(wildcards)))
 
     def triggers(self, wildcards):
         """The user's files, and a file that changes with the settings and the code.
@@ -144,8 +165,8 @@ class Job:
         stamp = plan.short_path(dataset.folder) / layout.WORK / "recipes" / self.name(wildcards)
         if workflow.is_main_process:
             with one_clear_error():
-                plan.write_if_changed(stamp, self.recipe(wildcards)[0])
-        return [stamp, *(plan.declared_inputs(dataset, self.fields) if self.reads else [])]
+                plan.write_if_changed(stamp, self.instructions(wildcards))
+        return [stamp, *plan.declared(self.reads(dataset))]
 
     def command(self, wildcards, input, output):
         request = {
@@ -156,17 +177,41 @@ class Job:
             "output": dict(output.items()),
             "params": self.arguments(wildcards),
         }
-        python = "python" if USES_CONDA else sys.executable
-        words = [python, layout.WORKFLOW / "workflow" / "launch.py", layout.PACKAGE, self.script]
+        words = [PYTHON, layout.WORKFLOW / "workflow" / "launch.py", layout.PACKAGE, self.script]
         return f"{shlex.join(map(str, words))} <<<{shlex.quote(json.dumps(request))}"
 
 
 def results_of(dataset):
-    return [*RESULTS[dataset.kind](dataset), *plan.common_results(dataset)]
+    names = [*RESULTS[dataset.kind](dataset), *plan.common_results(dataset)]
+    return [plan.short_path(dataset.folder) / name for name in names]
+
+
+def summaries(wildcards):
+    dataset = dataset_of(wildcards)
+    pooled = dataset.kind == "hic" and plan.wants_pooling(dataset)
+    return [
+        at(layout.SUMMARY),
+        *([work("pool_summary.json")] if pooled else []),
+        *([work("feature_summary.json")] if pooled and plan.wants_features(dataset) else []),
+    ]
+
+
+def provenance(dataset, wildcards):
+    return {
+        "used": dataset.alone().as_plain(),
+        "captions": str(CAPTIONS / dataset.kind),
+        "snakemake_version": snakemake_version,
+    }
+
+
+def allensdk_python(wildcards):
+    with one_clear_error():
+        return PYTHON if USES_CONDA else plan.allensdk_python()
 
 
 def targets_of(dataset):
-    return [plan.short_path(dataset.folder) / name for name in results_of(dataset)]
+    names = [layout.REPORT, "config.yaml", "versions.txt"]
+    return results_of(dataset) + [plan.short_path(dataset.folder) / name for name in names]
 
 
 def checked_targets():
@@ -175,7 +220,7 @@ def checked_targets():
         with one_clear_error():
             for dataset in DATASETS.values():
                 folder = plan.short_path(dataset.folder)
-                ownership.check_outputs(folder, targets_of(dataset), plan.input_files(dataset))
+                ownership.check_outputs(folder, targets_of(dataset), plan.users_files(dataset))
     return [str(target) for dataset in DATASETS.values() for target in targets_of(dataset)]
 
 

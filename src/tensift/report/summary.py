@@ -29,5 +29,18 @@ class Summary:
         path.write_bytes(msgspec.json.encode(self))
 
     @classmethod
+    def joined(cls, summaries: list["Summary"]) -> "Summary":
+        """One summary of several steps, under the headline of the first."""
+        whole = cls(summaries[0].headline, methods=" ".join(part.methods for part in summaries))
+        for part in summaries:
+            whole.findings += part.findings
+            whole.cautions += part.cautions
+            whole.checks += part.checks
+            whole.finding_tables += part.finding_tables
+            whole.check_tables += part.check_tables
+            whole.captions |= part.captions
+        return whole
+
+    @classmethod
     def load(cls, path: Path) -> "Summary":
         return msgspec.json.decode(path.read_bytes(), type=cls)

@@ -24,7 +24,7 @@ TOP_KEYS = {
 _WORDS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Dataset:
     name: str
     kind: str
@@ -43,13 +43,15 @@ class Dataset:
         ]
         return [Path(path) for value in named if value for path in _as_list(value)]
 
-    def as_config(self) -> dict[str, Any]:
-        """A config that makes this result again from any working folder."""
-        entry: dict[str, Any] = {"kind": self.kind}
-        for key, option in options(self.kind).items():
-            value = self.values[option.field]
-            entry[key] = list(value) if isinstance(value, tuple) else value
-        return {"out": str(self.folder.absolute()), "subfolders": False, "datasets": {self.name: entry}}
+    def alone(self) -> "Config":
+        """The config that makes this data set's folder, and nothing else."""
+        return Config(self.folder, False, {self.name: self})
+
+    def as_plain(self) -> dict[str, Any]:
+        values = {key: self.values[option.field] for key, option in options(self.kind).items()}
+        return {"kind": self.kind} | {
+            key: list(value) if isinstance(value, tuple) else value for key, value in values.items()
+        }
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,11 @@ class Config:
     out: Path
     subfolders: bool
     datasets: dict[str, Dataset]
+
+    def as_plain(self) -> dict[str, Any]:
+        """The config with every default filled in, valid from any working folder."""
+        datasets = {name: dataset.as_plain() for name, dataset in self.datasets.items()}
+        return {"out": str(self.out.resolve()), "subfolders": self.subfolders, "datasets": datasets}
 
 
 def parse_config(raw: Any) -> Config:

@@ -52,6 +52,16 @@ STAGES: dict[str, dict[str, tuple[type, ...]]] = {
 }
 
 
+_SHAPES: dict[type, str] = {
+    inspect.BoolType: "true|false",
+    inspect.IntType: "N",
+    inspect.FloatType: "X",
+    inspect.StrType: "TEXT",
+    inspect.TupleType: "A,B",
+    inspect.VarTupleType: "A,B,...",
+}
+
+
 @dataclass(frozen=True)
 class Option:
     key: str  # in a config; the command's flag is the same with dashes
@@ -81,6 +91,21 @@ class Option:
     @property
     def is_switch(self) -> bool:
         return self.takes(inspect.BoolType)
+
+    @property
+    def shape(self) -> str:
+        """What a value looks like, for the help and the docs."""
+        if self.is_file:
+            return "PATH"
+        forms = [_SHAPES[type(own)] for own in self.types if type(own) in _SHAPES]
+        return "|".join([*map(str, self.choices), *forms])
+
+    @property
+    def shown_default(self) -> str:
+        if self.default is None or self.default in ((), "") or self.default is False:
+            return ""
+        values = self.default if isinstance(self.default, tuple) else [self.default]
+        return ",".join("true" if value is True else str(value) for value in values)
 
 
 def settings_classes(kind: str) -> list[type]:

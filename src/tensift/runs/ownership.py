@@ -3,6 +3,7 @@
 import fcntl
 import shutil
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import IO
 from urllib.parse import quote, unquote
@@ -51,17 +52,14 @@ def remove_unwanted(folder: Path, wanted: Iterable[Path]) -> None:
     """Remove results of earlier settings that this run does not make, so that none goes stale."""
     kept = {_record(folder, output) for output in wanted}
     for record in set((folder / WORK / "made").glob("*")) - kept:
-        output = folder / unquote(record.name)
-        if output.exists() and is_ours(folder, output):
-            remove(output)
+        discard(folder, folder / unquote(record.name))
         record.unlink()
 
 
-def remove(path: Path) -> None:
-    if path.is_dir():
-        shutil.rmtree(path)
-    else:
-        path.unlink(missing_ok=True)
+def discard(folder: Path, output: Path) -> None:
+    with suppress(FileNotFoundError):
+        if is_ours(folder, output):
+            shutil.rmtree(output) if output.is_dir() else output.unlink()
 
 
 def lock(folder: Path) -> None:

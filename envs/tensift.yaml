@@ -1,0 +1,23 @@
+# The libraries that the jobs need. The core itself is loaded from where Tensift is installed.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python >=3.11,<3.14
+  - h5py >=3.11
+  - jinja2 >=3.1
+  - matplotlib-base >=3.9
+  - msgspec >=0.19
+  - numba >=0.61
+  - numpy >=2.0
+  - pandas >=2.2
+  - pyarrow >=17
+  - pyyaml >=6
+  - requests >=2.32
+  - scikit-learn >=1.6
+  - scipy >=1.14
+  - threadpoolctl >=3.5
+  - tqdm >=4.66
+  - pip
+  - pip:
+      - cooler >=0.10.3

@@ -1,0 +1,45 @@
+"""Write the report, and beside it the config and versions that made the results."""
+
+from pathlib import Path
+from typing import Any
+
+from tensift import job
+from tensift.report import page, provenance
+from tensift.report.summary import Summary, Table
+
+
+def main(
+    summaries: list[Path],
+    results: list[Path],
+    score: list[Path],
+    report: Path,
+    config: Path,
+    versions: Path,
+    used: dict[str, Any],
+    captions: str,
+    snakemake_version: str,
+) -> None:
+    ((name, settings),) = used["datasets"].items()
+    summary = Summary.joined([Summary.load(path) for path in summaries])
+    software = provenance.versions_table(snakemake_version)
+    html = page.render(
+        name=name,
+        kind=settings["kind"],
+        summary=summary,
+        shown=page.pictures(results, Path(captions), summary),
+        score=_score_table(score[0]) if score else None,
+        provenance=[provenance.settings_table(settings), software],
+    )
+    report.write_text(html, encoding="utf-8")
+    config.write_text(provenance.config_text(used), encoding="utf-8")
+    versions.write_text("".join(f"{name} {version}\n" for name, version in software.rows))
+
+
+def _score_table(path: Path) -> Table:
+    columns, *rows = (line.split("\t") for line in path.read_text(encoding="utf-8").splitlines())
+    note = "The input was simulated with planted structure. This is how much of it was found."
+    return Table("Score against the simulated truth", columns, rows, note)
+
+
+if __name__ == "__main__":
+    job.run(main)

@@ -1,0 +1,95 @@
+"""Turn a command line into a config, start the workflow on it, and say how it ended."""
+
+import argparse
+import json
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from tensift.cli.arguments import parse_arguments
+from tensift.cli.watch import run_calmly
+from tensift.errors import InputError
+from tensift.report.summary import Summary
+from tensift.runs import layout, plan
+from tensift.runs.config import Config, load_config, parse_config, parse_dataset
+from tensift.runs.options import options
+from tensift.runs.recipe import digest
+
+
+def main(words: Sequence[str] | None = None) -> None:
+    arguments = parse_arguments(sys.argv[1:] if words is None else words)
+    try:
+        _run(arguments)
+    except InputError as error:
+        sys.exit(f"error: {error}")
+    except OSError as error:
+        sys.exit(f"error: {error.filename or 'The run'}: {error.strerror}. Fix that and run again.")
+    except KeyboardInterrupt:
+        print("\nInterrupted. The same command resumes the run.", file=sys.stderr)
+        sys.exit(130)
+
+
+def _run(arguments: argparse.Namespace) -> None:
+    if arguments.command == "run":
+        raw, config = _read_config(Path(arguments.config))
+        directory = Path.cwd()
+    else:
+        raw = _config_of_command(arguments)
+        config = parse_config(raw)
+        directory = config.out
+    for dataset in config.datasets.values():
+        plan.check_inputs(dataset)
+    # Jobs on a cluster read this file later, so another run must not be able to change it.
+    text = json.dumps(raw)
+    config_file = directory / ".snakemake" / "configs" / f"{digest([text.encode()])}.json"
+    plan.write_if_changed(config_file, text)
+    command = _snakemake_command(arguments, config_file, directory)
+    folders = {name: dataset.folder for name, dataset in config.datasets.items()}
+    if run_calmly(command, folders, verbose=arguments.verbose):
+        _print_summaries(config)
+
+
+def _read_config(path: Path) -> tuple[dict[str, Any], Config]:
+    raw = load_config(path)
+    try:
+        config = parse_config(raw)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    return config.as_plain(), config
+
+
+def _config_of_command(arguments: argparse.Namespace) -> dict[str, Any]:
+    kind = arguments.command
+    entry = {"kind": kind}
+    for key, option in options(kind).items():
+        value = getattr(arguments, key)
+        is_repeated = option.is_list and not option.is_file and value
+        entry[key] = ",".join(value) if is_repeated else value
+    folder = Path(arguments.out).expanduser().resolve()
+    return parse_dataset(kind, entry, folder).alone().as_plain()
+
+
+def _snakemake_command(
+    arguments: argparse.Namespace, config_file: Path, directory: Path
+) -> list[str]:
+    command = [sys.executable, "-m", "snakemake", "--snakefile", layout.WORKFLOW / "Snakefile"]
+    command += ["--configfile", config_file, "--directory", directory]
+    if arguments.profile:
+        shipped = layout.WORKFLOW / "workflow" / "profiles" / arguments.profile
+        command += ["--profile", shipped if shipped.is_dir() else arguments.profile]
+    if arguments.cores or not arguments.profile:
+        command += ["--cores", arguments.cores or "all"]
+    return [*map(str, command), *arguments.snakemake]
+
+
+def _print_summaries(config: Config) -> None:
+    for name, dataset in config.datasets.items():
+        report = dataset.folder / layout.REPORT
+        if not report.exists():
+            continue  # Snakemake was asked for less than everything
+        summary = Summary.load(dataset.folder / layout.SUMMARY)
+        print(f"\n{name}: {summary.headline}" if config.subfolders else f"\n{summary.headline}")
+        for caution in summary.cautions:
+            print(f"Note: {caution}")
+        print(f"Report: {report}")

@@ -1,0 +1,141 @@
+"""What the workflow must know before any job runs: a data set's files, and how to split it."""
+
+import math
+import os
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from tensift.hic import inputs as hic_inputs
+from tensift.hic import settings as hic
+from tensift.hic.output_settings import PoolSettings
+from tensift.runs.config import Dataset
+from tensift.spikes import inputs as spike_inputs
+from tensift.spikes import settings as spikes
+from tensift.errors import InputError
+from tensift.files import require_file
+
+SIMULATED = {"hic": "simulated/contacts.scool", "spikes": "simulated/session.nwb"}
+_MB_IN_A_PART = 500
+_FILES_IN_A_PART = 2000
+_MOST_PARTS = 64
+# Snakemake checks each declared input for each job. Beyond this, a digest alone watches them.
+_MOST_DECLARED = 100
+
+
+def short_path(path: Path) -> Path:
+    """`path` from the working folder if it lies inside: Snakemake matches files by spelling."""
+    whole = path.absolute()
+    return whole.relative_to(Path.cwd()) if whole.is_relative_to(Path.cwd()) else whole
+
+
+def is_simulated(dataset: Dataset) -> bool:
+    return dataset.values.get("simulate", False)
+
+
+def values_for_jobs(dataset: Dataset) -> dict[str, Any]:
+    if not is_simulated(dataset):
+        return dataset.values
+    source = str((dataset.folder / SIMULATED[dataset.kind]).absolute())
+    return dataset.values | {"input": [source] if dataset.kind == "hic" else source}
+
+
+def check_inputs(dataset: Dataset) -> None:
+    """Refuse a missing or empty file before anything is written."""
+    if not is_simulated(dataset):
+        _find_sources(dataset)
+    for path in dataset.files(("cells", "phasing_track")):
+        require_file(path)
+    if dataset.kind == "hic":
+        wants_features(dataset)
+
+
+@cache
+def sources(dataset: Dataset) -> list[Path]:
+    """The files that the ingest reads. A rule of the user's own may have yet to make them."""
+    if is_simulated(dataset):
+        return [dataset.folder / SIMULATED[dataset.kind]]
+    try:
+        return _find_sources(dataset)
+    except InputError:
+        if missing := [path for path in dataset.files() if not path.exists()]:
+            return missing
+        raise
+
+
+def _find_sources(dataset: Dataset) -> list[Path]:
+    if dataset.kind == "hic":
+        return hic_inputs.input_files(dataset.settings(hic.ReadSettings))
+    if dataset.kind == "spikes":
+        return spike_inputs.input_files(dataset.settings(spikes.ReadSettings))
+    return [require_file(path) for path in dataset.files(["input"])]
+
+
+def users_files(dataset: Dataset) -> list[Path]:
+    return dataset.files() + ([] if is_simulated(dataset) else sources(dataset))
+
+
+def declared(paths: list[Path]) -> list[Path]:
+    """Those of a job's files that Snakemake should know of. It takes braces for wildcards."""
+    short = [short_path(path) for path in paths] if len(paths) <= _MOST_DECLARED else []
+    return [path for path in short if "{" not in str(path) and not path.is_dir()]
+
+
+@cache
+def source_mb(dataset: Dataset) -> float:
+    return sum(path.stat().st_size for path in sources(dataset) if path.is_file()) / 1e6
+
+
+def parts(dataset: Dataset) -> int:
+    needed = max(source_mb(dataset) / _MB_IN_A_PART, len(sources(dataset)) / _FILES_IN_A_PART)
+    return dataset.values["parts"] or min(math.ceil(needed), _MOST_PARTS)
+
+
+def mb_in_a_part(dataset: Dataset) -> float:
+    return source_mb(dataset) / parts(dataset)
+
+
+def wants_pooling(dataset: Dataset) -> bool:
+    return dataset.settings(PoolSettings).wants_pooling(dataset.values["groups"])
+
+
+def wants_features(dataset: Dataset) -> bool:
+    return dataset.settings(PoolSettings).wants_features(dataset.values["groups"])
+
+
+def wants_download(dataset: Dataset) -> bool:
+    settings = dataset.settings(spikes.ReadSettings)
+    return not is_simulated(dataset) and spike_inputs.wants_download(settings)
+
+
+def wants_allensdk(dataset: Dataset) -> bool:
+    return dataset.values["reader"] == "allensdk"
+
+
+def allensdk_python() -> str:
+    """allensdk's interpreter, for a run in which Snakemake does not manage environments."""
+    if python := os.environ.get("TENSIFT_ALLENSDK_PYTHON"):
+        return python
+    raise InputError(
+        "allensdk needs an environment of its own. End the command with `-- --sdm conda` to have "
+        "it built, or set TENSIFT_ALLENSDK_PYTHON to the interpreter of one that you have."
+    )
+
+
+def allensdk_arguments(dataset: Dataset) -> list[str]:
+    settings = replace(dataset.settings(spikes.ReadSettings), input=values_for_jobs(dataset)["input"])
+    return [str(spike_inputs.source(settings)), *(["--all-units"] if settings.all_units else [])]
+
+
+def common_results(dataset: Dataset) -> list[str]:
+    """What every kind of data set gets, besides the report and what it says of the run."""
+    if not is_simulated(dataset):
+        return []
+    return [SIMULATED[dataset.kind], "simulated/truth.tsv", "score.tsv"]
+
+
+def write_if_changed(path: Path, text: str) -> None:
+    if not path.exists() or path.read_text() != text:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
