@@ -65,7 +65,7 @@ def nodewise_lasso_path(x: ArrayLike, order: int, lambdas: ArrayLike) -> list[li
     ):
         raise InputError(f"The lasso's λ must be one or more positive numbers, not {lambdas}.")
     falling, steps = np.unique(-penalties, return_inverse=True)
-    paths = list(_node_paths(_checked(x, order), order, -falling, patience=np.inf))
+    paths = list(_node_paths(checked_rows(x, order), order, -falling, patience=np.inf))
     return [[path.nonzero(step) for path in paths] for step in steps]
 
 
@@ -77,7 +77,7 @@ def fit_nodewise(
     rule: Rule = "and",
 ) -> NodewiseFit:
     """Recover the hyperedges of one order, with λ from each node's BIC, from theory, or given."""
-    up = _checked(x, order)
+    up = checked_rows(x, order)
     n_rows, n_nodes = up.shape
     if penalty == "bic":
         return _fit_by_bic(up, order, rule)
@@ -130,7 +130,7 @@ def _fit_by_bic(up: np.ndarray, order: int, rule: Rule) -> NodewiseFit:
     return NodewiseFit(merge_nodes(nodes, rule), np.array(lambdas))
 
 
-def _checked(x: ArrayLike, order: int) -> np.ndarray:
+def checked_rows(x: ArrayLike, order: int) -> np.ndarray:
     """Where `x` is +1, once its coding and the size of the request are found in order."""
     values = np.asarray(x)
     if values.ndim != 2 or not len(values):
