@@ -68,6 +68,7 @@ def node_path(
     rows = Rows(n_rows, np.empty(length), np.empty(length))
     for row in range(length):
         rows.odds[row], rows.miss[row] = (1.0, 0.5) if row < n_rows else (np.inf, 0.0)
+    scanned = np.zeros(length)
     chosen, coef = np.empty(capacity + 1, np.int64), np.empty(capacity)
     signs = np.empty((0, length), np.int8)
     path, bic = np.empty((len(lambdas), capacity)), np.empty(len(lambdas))
@@ -80,7 +81,10 @@ def node_path(
         if steps == MOST_NEWTON_STEPS:
             status = STALLED
             break
-        if steps > 0 or steepest_outside > penalty:
+        # No slope has moved since the last scan by more than `miss` has, on average.
+        if steepest_outside + _distance(rows.miss, scanned) / n_rows > penalty:
+            for row in range(length):
+                scanned[row] = rows.miss[row]
             upcoming = lambdas[min(done + 1, len(lambdas) - 1)]
             room = min(max(size, 32), capacity - size)
             found, steepest_outside = _scan(
@@ -115,6 +119,14 @@ def _head_word(candidates: Candidates, node: int, head: int, word: int) -> np.ui
     for place in range(candidates.heads.shape[1]):
         bits ^= candidates.columns[candidates.heads[head, place], word]
     return bits
+
+
+@inner
+def _distance(one: Array, other: Array) -> float:
+    total = 0.0
+    for place in range(len(one)):
+        total += abs(one[place] - other[place])
+    return total
 
 
 @inner
