@@ -17,6 +17,7 @@ class Layout:
     names: list[str]  # the header's cells; empty without a header
     width: int  # the most cells in any row seen
     titles: list[str]  # the lines that were passed over
+    sample: list[list[str]]  # the first rows of data
 
 
 def find_layout(
@@ -31,7 +32,9 @@ def find_layout(
         top = _first_of_table(rows)
     names = _names(rows[top], rows[top + 1 :], separator) if header else []
     titles = [" ".join(row).strip() for row in rows[:top] if any(row)]
-    return Layout(separator, top + header, names, max(map(len, rows[top:])), titles)
+    return Layout(
+        separator, top + header, names, max(map(len, rows[top:])), titles, rows[top + header :]
+    )
 
 
 def _separator(lines: list[str]) -> str:

@@ -35,7 +35,7 @@ CHUNK_CELLS = 2_000_000
 
 
 def column_key(name: str) -> str:
-    """A header without its letter case, spaces and punctuation: `Start Time` is `start_time`."""
+    """A header without its letter case, spaces and punctuation: `Start Time` matches `start_time`."""
     return re.sub(r"[\W_]+", "", name.casefold())
 
 
@@ -51,7 +51,7 @@ def read_table(
 
     A column that matches a `required` or `optional` name, or failing that one of its `aliases`, by
     `column_key`, takes that name. Other headers stay as typed, and a blank one becomes `column N`.
-    Empty rows and columns go; `attrs["titles"]` lists the lines above the table.
+    Empty rows and columns go; `attrs` has the `titles` above the table and its `headers` as typed.
     """
     import pandas as pd
 
@@ -59,7 +59,8 @@ def read_table(
         read_chunks(path, required=required, optional=optional, aliases=aliases, header=header)
     )
     table = pd.concat(chunks)
-    blank = [name for name in chunks[0].attrs["unnamed"] if (table[name] == "").all()]
+    headers = chunks[0].attrs["headers"]
+    blank = [name for name in headers if not headers[name] and (table[name] == "").all()]
     table = table.drop(columns=blank)
     table.attrs = chunks[0].attrs
     return table
@@ -89,15 +90,21 @@ def read_chunks(
             names, titles = layout.names or [""] * layout.width, layout.titles
             blocks = _text_cells(path, layout)
         columns = name_columns(path, names, required, optional, aliases)
-        unnamed = [column for column, name in zip(columns, names, strict=True) if not name]
         rows = 0
         for block in blocks:
             block.columns = columns
-            block.attrs = {"titles": titles, "unnamed": unnamed}
+            block.attrs = {"titles": titles, "headers": dict(zip(columns, names, strict=True))}
             rows += len(block)
             yield block
     if not rows:
         raise InputError(f"{path} has no rows below its header.")
+
+
+def first_rows(path: Path) -> list[list[str]]:
+    """The first rows of a delimited table, from its header, if it has one, on."""
+    with reading_errors(path):
+        layout = find_layout(_head(require_file(path)), header=True)
+    return [layout.names, *layout.sample]
 
 
 def is_parquet(path: Path) -> bool:
@@ -151,7 +158,7 @@ def name_columns(
     for name in required:
         if name not in matched:
             others = (aliases or {}).get(name, ())
-            also = f" (or {listing(others)})" if others else ""
+            also = f" (or {listing(others[:4])})" if others else ""
             raise InputError(
                 f"{path} has no column '{name}'{also}. Its columns are: "
                 f"{listing(filter(None, names))}."

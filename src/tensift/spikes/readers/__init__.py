@@ -1,0 +1,1 @@
+"""One reader for each format of spikes. Each gives a `Source`."""

@@ -1,0 +1,74 @@
+"""Writes hyperedges as a table, and in the Hypergraph Interchange Format (HIF)."""
+
+import csv
+import io
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from tensift import __version__
+from tensift.containers.samples import Samples
+from tensift.ising.result import Hyperedge, IsingFit
+from tensift.tables import write_table
+
+Results = Sequence[tuple[Samples, IsingFit]]
+
+COLUMNS = ("order", "nodes", "weight", "se", "p_value")
+SPIKE_COLUMNS = ("stimulus", "areas")
+
+
+def join_names(names: Iterable[str]) -> str:
+    """Names joined by commas as one line of CSV, so that a name with a comma gets quotes."""
+    line = io.StringIO()
+    csv.writer(line).writerow(names)
+    return line.getvalue().removesuffix("\r\n")
+
+
+def are_spikes(results: Results) -> bool:
+    return any(samples.name for samples, _ in results)
+
+
+def write_hyperedges(path: Path, results: Results) -> None:
+    rows = [_described(edge, samples) for samples, fit in results for edge in fit.hyperedges]
+    columns = COLUMNS + SPIKE_COLUMNS if are_spikes(results) else COLUMNS
+    write_table(path, {column: [row[column] for row in rows] for column in columns})
+
+
+def _described(edge: Hyperedge, samples: Samples) -> dict[str, Any]:
+    row = {
+        "order": len(edge.nodes),
+        "nodes": join_names(samples.nodes[node] for node in edge.nodes),
+        "weight": edge.weight,
+        "se": edge.se,
+        "p_value": edge.p_value,
+    }
+    if samples.name:
+        areas = [samples.areas[node] for node in edge.nodes] if samples.areas else []
+        row |= {"stimulus": samples.name, "areas": join_names(areas) if any(areas) else ""}
+    return row
+
+
+def write_hif(path: Path, results: Results) -> None:
+    """One hypergraph for all stimuli. An edge's id is its row of hyperedges.tsv, from 0."""
+    nodes: dict[str, dict[str, str]] = {}
+    edges, incidences = [], []
+    for samples, fit in results:
+        for node, name in enumerate(samples.nodes):
+            nodes[name] = {"area": samples.areas[node]} if any(samples.areas) else {}
+        for edge in fit.hyperedges:
+            row = _described(edge, samples)
+            attributes = {
+                k: v for k, v in row.items() if v is not None and k not in ("nodes", "areas")
+            }
+            incidences += [{"edge": len(edges), "node": samples.nodes[node]} for node in edge.nodes]
+            edges.append({"edge": len(edges), "weight": edge.weight, "attrs": attributes})
+    hypergraph = {
+        "network-type": "undirected",
+        "metadata": {"software": f"Tensift {__version__}", "method": results[0][1].method},
+        "nodes": [{"node": name, "attrs": attributes} for name, attributes in nodes.items()],
+        "edges": edges,
+        "incidences": incidences,
+    }
+    path.write_bytes(msgspec.json.encode(hypergraph))
