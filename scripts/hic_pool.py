@@ -1,0 +1,30 @@
+"""Pool the cells of each cluster, or of each of the user's groups, into a balanced .mcool."""
+
+from pathlib import Path
+
+from tensift.model_file import load_fitted
+
+from tensift import job
+from tensift.containers.contacts import Contacts
+from tensift.hic.cell_table import groups_of, load_metadata
+from tensift.hic.pool import pool_groups, summarise_pooling
+from tensift.hic.settings import ReadSettings
+
+
+def main(
+    contacts: Path,
+    model: Path,
+    metadata: Path,
+    pooled: Path,
+    summary: Path,
+    reading: ReadSettings,
+    pool_resolution: int | None = None,
+    groups: str | None = None,
+) -> None:
+    names = groups_of(load_fitted(model), load_metadata(metadata), groups)
+    maps = pool_groups(pooled, Contacts.load(contacts), names, reading, pool_resolution)
+    summarise_pooling(maps, ungrouped=names.count("")).save(summary)
+
+
+if __name__ == "__main__":
+    job.run(main)

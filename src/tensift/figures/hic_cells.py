@@ -1,0 +1,162 @@
+"""Figures of the cells and the fit: the embedding, depth and distance, and convergence."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import LogNorm, Normalize
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+from numpy.typing import NDArray
+
+from tensift.figures.hic_layout import Grid, colour_bar, colour_of, log_ticks, shortened
+from tensift.figures.style import GREY, PALETTE
+
+Floats = NDArray[np.floating]
+Labels = NDArray[np.integer]
+
+MOST_VALUES = 10  # of one column, each with a colour of its own
+MOST_VECTOR_POINTS = 2000  # more would make a PDF slow to open
+
+
+def embedding_figure(
+    embedding: Floats, labels: Labels, depth: Labels, columns: Mapping[str, Any]
+) -> Figure:
+    """The first two axes by cluster, depth, and each column (of numbers, or of text)."""
+    further = embedding.shape[1] >= 4 and labels.max() >= 3
+    panels = 2 + further + len(columns)
+    across = 2 if panels in (2, 4) else 3
+    grid = Grid(-(-panels // across), across, (2.1, 2.1), (1.75, 0.85), (0.65, 1.25, 0.5, 0.3))
+    places = iter(range(panels))
+
+    def panel(title: str, first: int = 0) -> tuple[Axes, int]:
+        axes = grid.panel(place := next(places), shortened(title, 36))
+        axes.set(xlabel=f"z{first + 1}", ylabel=f"z{first + 2}")
+        return axes, place
+
+    _by_cluster(panel("Cluster")[0], embedding[:, :2], labels)
+    if further:
+        _by_cluster(panel("Cluster, on the next two axes", 2)[0], embedding[:, 2:4], labels)
+    _by_number(grid, *panel("Contacts used"), embedding, np.maximum(depth, 1), LogNorm())
+    for name, values in columns.items():
+        if isinstance(values, np.ndarray):
+            _by_number(grid, *panel(name), embedding, values, Normalize())
+        else:
+            _by_text(panel(name)[0], embedding, values)
+    return grid.figure
+
+
+def depth_figure(
+    depth: Labels, labels: Labels, confidence: Floats, distances: Floats, curves: Floats
+) -> Figure:
+    """`curves` holds each cluster's contact probability at `distances`, which are in bp."""
+    grid = Grid(1, 3, (2.4, 2.1), (0.85, 0), (0.75, 0.25, 0.5, 0.3))
+    depth = np.maximum(depth, 1)
+    _depth_by_cluster(grid.panel(0, "Depth"), depth, labels)
+
+    axes = grid.panel(1, "Confidence against depth")
+    _scatter(axes, np.column_stack([depth, confidence]), _colours(labels))
+    axes.set(xscale="log", xlabel="Contacts used", ylabel="Confidence in cluster", ylim=(0, 1.05))
+    log_ticks(axes.xaxis)
+
+    axes = grid.panel(2, "Contacts against distance")
+    for label, curve in enumerate(curves):
+        seen = curve > 0
+        axes.plot(distances[seen] / 1e6, curve[seen], ".-", c=colour_of(label), lw=1, ms=2.5)
+    axes.set(xscale="log", yscale="log", xlabel="Distance (Mb)")
+    axes.set_ylabel("Share of contacts per pair of bins")
+    log_ticks(axes.xaxis)
+    log_ticks(axes.yaxis)
+    return grid.figure
+
+
+def convergence_figure(loss: Floats, name: str, converged: bool) -> Figure:
+    grid = Grid(1, 1, (3.6, 2.4), (0, 0), (1.05, 0.3, 0.5, 0.3))
+    axes = grid.panel(0, "The fit converged" if converged else "The fit stopped before converging")
+    axes.plot(np.arange(1, len(loss) + 1), loss, marker="o" if len(loss) <= 40 else "", ms=3)
+    axes.set(xlabel="Iteration", ylabel=name)
+    axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
+    axes.ticklabel_format(axis="y", useOffset=False, style="plain")
+    return grid.figure
+
+
+def _depth_by_cluster(axes: Axes, depth: Labels, labels: Labels) -> None:
+    clusters = np.unique(labels[labels >= 0])
+    jitter = np.random.default_rng(0).uniform(-0.3, 0.3, len(labels))
+    _scatter(axes, np.column_stack([labels + jitter, depth]), _colours(labels))
+    medians = [np.median(depth[labels == label]) for label in clusters]
+    axes.hlines(medians, clusters - 0.4, clusters + 0.4, color="black", lw=1.2)
+    axes.set(yscale="log", xlabel="Cluster", ylabel="Contacts used")
+    axes.set_xlim(-0.6, labels.max() + 0.6)
+    axes.xaxis.set_major_locator(MaxNLocator(11, integer=True, min_n_ticks=1))
+    log_ticks(axes.yaxis)
+
+
+def _by_cluster(axes: Axes, points: Floats, labels: Labels) -> None:
+    _scatter(axes, points, _colours(labels))
+    clusters = np.unique(labels[labels >= 0])
+    if len(clusters) <= MOST_VALUES:
+        _legend(axes, {f"{c} (n = {(labels == c).sum():,})": colour_of(c) for c in clusters})
+        return
+    # Too many for colours alone to tell apart.
+    backing = {"boxstyle": "round,pad=0.1", "fc": "white", "ec": "none", "alpha": 0.7}
+    for label in clusters:
+        x, y = np.median(points[labels == label], axis=0)
+        axes.text(x, y, str(label), ha="center", va="center", fontsize=6, bbox=backing)
+
+
+def _by_text(axes: Axes, points: Floats, texts: Sequence[str]) -> None:
+    sizes = Counter(filter(None, texts))
+    shown = sorted(
+        (text for text, _ in sizes.most_common(MOST_VALUES)),
+        key=lambda text: (len(text) * text.isdigit(), text),
+    )
+    colours = dict(zip(shown, PALETTE, strict=False))
+    in_front = np.array([text in colours for text in texts])
+    _scatter(axes, points[~in_front], GREY)
+    _scatter(axes, points[in_front], np.array([colours[t] for t in texts if t in colours]))
+    rest = [f"{len(sizes) - len(shown):,} others"] * (len(sizes) > len(shown))
+    rest += ["none"] * ("" in texts)
+    _legend(axes, colours | ({" or ".join(rest): GREY} if rest else {}))
+
+
+def _by_number(
+    grid: Grid, axes: Axes, place: int, points: Floats, values: NDArray[Any], norm: Normalize
+) -> None:
+    known = np.isfinite(values)
+    _scatter(axes, points[~known], GREY)
+    dots = _scatter(axes, points[known], values[known], norm=norm, cmap="viridis")
+    left, bottom = grid.corner(place)
+    colour_bar(grid.box(left + grid.size[0] + 0.1, bottom + 0.35, 0.1, grid.size[1] - 0.7), dots)
+
+
+def _scatter(axes: Axes, points: Floats, colours: Any, **style: Any) -> Any:
+    if not len(points):
+        return None
+    # In the input's order, the last batch or type would cover the others.
+    order = np.random.default_rng(0).permutation(len(points))
+    return axes.scatter(
+        *points[order, :2].T,
+        c=colours if isinstance(colours, str) else colours[order],
+        s=np.clip(200 / np.sqrt(len(points)), 2, 16),
+        linewidths=0,
+        rasterized=len(points) > MOST_VECTOR_POINTS,
+        **style,
+    )
+
+
+def _colours(labels: Labels) -> NDArray[np.str_]:
+    return np.array([colour_of(label) for label in labels])
+
+
+def _legend(axes: Axes, colours: Mapping[str, str]) -> None:
+    """A key to the right of the panel. matplotlib's legend takes longer than the plot itself."""
+    heights = 0.96 - 0.085 * np.arange(len(colours))
+    where = {"transform": axes.transAxes, "clip_on": False}
+    axes.scatter(
+        np.full(len(colours), 1.06), heights, s=20, c=list(colours.values()), lw=0, **where
+    )
+    for text, height in zip(colours, heights, strict=True):
+        axes.text(1.1, height, shortened(text, 18), va="center", fontsize=7.5, **where)

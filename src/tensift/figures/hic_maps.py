@@ -1,0 +1,105 @@
+"""Contact maps as pictures: clusters beside their differences, and cells before and after."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import LogNorm, Normalize
+from matplotlib.figure import Figure
+from numpy.typing import NDArray
+
+from tensift.figures.hic_layout import Grid, colour_bar
+
+Floats = NDArray[np.floating]
+
+LEFT_OUT = "#DDDDDD"
+
+
+@dataclass(frozen=True)
+class Window:
+    chrom: str
+    start: int  # bp
+    end: int
+
+
+def cluster_maps_figure(
+    window: Window, titles: Sequence[str], maps: Floats, ratios: Floats
+) -> Figure:
+    """Each cluster's map above the diagonal, and its log2 ratio to the others below. NaN is grey."""
+    across = len(titles) if len(titles) <= 4 else 3 if len(titles) in (5, 6, 9) else 4
+    grid = Grid(-(-len(titles) // across), across, (1.9, 1.9), (0.2, 0.4), (0.65, 1, 0.5, 0.3))
+    counts = _count_colours(maps)
+    reach = np.quantile(np.abs(ratios[np.isfinite(ratios)]), 0.99) if len(titles) > 1 else 0
+    changes = _colours("RdBu_r", Normalize(-max(reach, 0.1), max(reach, 0.1)))
+    below = np.tri(maps.shape[-1], k=-1, dtype=bool)
+    for place, title in enumerate(titles):
+        picture = _painted(counts, maps[place])
+        if len(titles) > 1:
+            picture[below] = _painted(changes, ratios[place])[below]
+        _show(grid, place, title, window, picture, at_bottom=place + across >= len(titles))
+    left, top = grid.width - 0.85, grid.height - grid.margins[3]
+    height = 0.85 if grid.rows == 1 else 1.5
+    colour_bar(grid.box(left, top - height, 0.1, height), counts, "Fitted count")
+    if len(titles) > 1:
+        colour_bar(grid.box(left, top - 2 * height - 0.2, 0.1, height), changes, "log2 ratio")
+    return grid.figure
+
+
+def denoising_figure(window: Window, titles: Sequence[str], maps: Mapping[str, Floats]) -> Figure:
+    """A column for each cell, from `observed`, `denoised`, `imputed` and `false_zero` maps."""
+    grid = Grid(2, len(titles), (2.3, 2.3), (0.2, 0.2), (0.65, 1, 0.5, 0.45))
+    counts = _count_colours(maps["denoised"])
+    chances = _colours("Blues", Normalize(0, 1))
+    below = np.tri(maps["observed"].shape[-1], k=-1, dtype=bool)[..., None]
+    rows = (
+        (("Denoised", maps["denoised"], counts), ("Observed", maps["observed"], counts)),
+        (("Imputed", maps["imputed"], counts), ("False zeros", maps["false_zero"], chances)),
+    )
+    backing = {"boxstyle": "round,pad=0.2", "fc": "white", "ec": "none", "alpha": 0.85}
+    for row, halves in enumerate(rows):
+        for cell, title in enumerate(titles):
+            upper, lower = (_painted(colours, values[cell]) for _, values, colours in halves)
+            picture, place = np.where(below, lower, upper), row * len(titles) + cell
+            axes = _show(grid, place, "" if row else title, window, picture, at_bottom=row == 1)
+            style = {"transform": axes.transAxes, "fontsize": 8, "bbox": backing}
+            axes.text(0.97, 0.97, halves[0][0], ha="right", va="top", **style)
+            axes.text(0.03, 0.03, halves[1][0], **style)
+    for row, (colours, label) in enumerate(
+        [(counts, "Contacts"), (chances, "Probability that a zero is false")]
+    ):
+        bottom = grid.corner(row * len(titles))[1]
+        colour_bar(grid.box(grid.width - 0.85, bottom + 0.3, 0.1, 1.7), colours, label)
+    return grid.figure
+
+
+def _count_colours(counts: Floats) -> ScalarMappable:
+    positive = counts[counts > 0]
+    low, high = np.quantile(positive, [0.02, 0.995]) if len(positive) else (0.1, 1)
+    return _colours("YlOrRd", LogNorm(np.clip(low, high / 1e4, high / 10), high))
+
+
+def _colours(name: str, norm: Normalize) -> ScalarMappable:
+    return ScalarMappable(norm, colormaps[name].with_extremes(bad=LEFT_OUT))
+
+
+def _painted(colours: ScalarMappable, values: Floats) -> NDArray[np.uint8]:
+    picture = colours.to_rgba(values, bytes=True)[..., :3].copy()
+    if isinstance(colours.norm, LogNorm):
+        picture[values == 0] = 255
+    return picture
+
+
+def _show(
+    grid: Grid, place: int, title: str, window: Window, picture: NDArray[np.uint8], at_bottom: bool
+) -> Axes:
+    axes = grid.panel(place, title)
+    start, end = window.start / 1e6, window.end / 1e6
+    axes.imshow(picture, extent=(start, end, end, start), interpolation="none", aspect="auto")
+    axes.spines[:].set_visible(True)
+    for axis, labelled in ((axes.xaxis, at_bottom), (axes.yaxis, place % grid.columns == 0)):
+        axis.set_label_text(f"{window.chrom} (Mb)")
+        axis.set_visible(labelled)
+    return axes
