@@ -40,7 +40,7 @@ def run(main: Callable[..., None]) -> None:
 
 
 def _run_in_draft(main: Callable[..., None], request: dict[str, Any]) -> None:
-    """Let `main` write to a folder of drafts, and move its outputs into place once all are whole."""
+    """Let `main` write drafts, and move them into place once all are whole."""
     folder = Path(request.get("folder", "."))
     attempts = folder / WORK / "drafts" / request.get("name", "job")
     shutil.rmtree(attempts, ignore_errors=True)  # what a killed attempt left

@@ -93,16 +93,13 @@ def figure_files(names):
 
 def figures_of(analysis, names):
     """Figures as outputs, with captions for `snakemake --report`."""
-    captions = CAPTIONS / analysis
     category = "{dataset}" if CONFIG.subfolders else analysis
-    return [
-        (
-            report(at(file), caption=str(captions / f"{Path(file).stem}.rst"), category=category)
-            if file.endswith(".png")
-            else at(file)
-        )
-        for file in figure_files(names)
-    ]
+    outputs = []
+    for name in names:
+        png, pdf = map(at, figure_files([name]))
+        caption = str(CAPTIONS / analysis / f"{name}.rst")
+        outputs += [report(png, caption=caption, category=category), pdf]
+    return outputs
 
 
 def sized(*, mb=1000, mb_per_mb=0, minutes=10, minutes_per_gb=0, size=None):

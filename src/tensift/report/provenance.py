@@ -11,7 +11,8 @@ from tensift.errors import listing
 from tensift.report.summary import Table
 
 _LIBRARIES = (
-    "numpy", "scipy", "numba", "scikit-learn", "pandas", "h5py", "cooler", "cooltools", "matplotlib",
+    "numpy", "scipy", "numba", "scikit-learn", "pandas", "h5py", "cooler", "cooltools",
+    "matplotlib",
 )  # fmt: skip
 _CONFIG_HEADER = """\
 # The settings that made this folder. To change one, edit a copy and give it to `tensift run`.

@@ -1,6 +1,5 @@
 """A config of named data sets: reading it as people type it, checking it, and writing it back."""
 
-import os
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, fields
@@ -8,10 +7,9 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import yaml
-from msgspec import inspect
 
 from tensift.errors import InputError, listing, suggestion
-from tensift.runs.options import STAGES, Option, options, settings_classes
+from tensift.runs.options import STAGES, YES_OR_NO, as_list, options, settings_classes
 from tensift.settings import checked
 
 Settings = TypeVar("Settings")
@@ -21,7 +19,6 @@ TOP_KEYS = {
     "out": "The folder of the results. Default: `results`.",
     "subfolders": "Whether each data set gets a folder of its name in `out`. Default: `true`.",
 }
-_WORDS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +38,7 @@ class Dataset:
             for option in options(self.kind).values()
             if option.is_file and (among is None or option.field in among)
         ]
-        return [Path(path) for value in named if value for path in _as_list(value)]
+        return [Path(path) for value in named if value for path in as_list(value)]
 
     def alone(self) -> "Config":
         """The config that makes this data set's folder, and nothing else."""
@@ -70,7 +67,7 @@ def parse_config(raw: Any) -> Config:
     """Check a config and fill in its defaults. Relative paths start at the working folder."""
     top = _known_keys(raw, TOP_KEYS, "the config")
     out = Path(str(top.get("out") or "results")).expanduser()
-    subfolders = _WORDS.get(str(top.get("subfolders", True)).lower())
+    subfolders = YES_OR_NO.get(str(top.get("subfolders", True)).lower())
     entries = top.get("datasets")
     if subfolders is None:
         raise InputError("'subfolders' must be true or false.")
@@ -98,7 +95,7 @@ def parse_dataset(name: str, entry: Any, folder: Path) -> Dataset:
     known = options(kind)
     given = _known_keys(entry, ["kind", *known], f"the settings of '{kind}'")
     typed = {
-        known[key].field: _as_typed(known[key], value)
+        known[key].field: known[key].parse(value)
         for key, value in given.items()
         if key != "kind" and value is not None
     }
@@ -133,9 +130,13 @@ class _TextLoader(yaml.BaseLoader):
         seen = set()
         for key, _ in node.value:
             if str(key.value) in seen:
-                raise yaml.MarkedYAMLError(None, None, f"'{key.value}' stands twice", key.start_mark)
+                raise yaml.MarkedYAMLError(
+                    None, None, f"'{key.value}' stands twice", key.start_mark
+                )
             seen.add(str(key.value))
-        return super().construct_mapping(node, deep)
+        mapping = super().construct_mapping(node, deep=True)
+        shared = as_list(mapping.pop("<<", []))  # `<<: *anchor` borrows another entry's keys
+        return {key: value for other in shared[::-1] for key, value in other.items()} | mapping
 
 
 def _pairs(mapping: Any, what: str) -> list[tuple[str, Any]]:
@@ -161,29 +162,3 @@ def _folder_name(name: str) -> str:
             f"The data set name '{name}' names a folder: use letters, digits, spaces and _ . + -"
         )
     return name
-
-
-def _as_list(value: Any) -> list[Any]:
-    return list(value) if isinstance(value, list | tuple) else [value]
-
-
-def _as_typed(option: Option, value: Any) -> Any:
-    """Turn a typed-in value into the form that the settings class converts and checks."""
-    if not option.is_list:
-        return _as_word(option, value)
-    if isinstance(value, str) and not option.is_file:
-        value = [word.strip() for word in value.split(",") if word.strip()]
-    return [_as_word(option, word) for word in _as_list(value)]
-
-
-def _as_word(option: Option, value: Any) -> Any:
-    if isinstance(value, list | tuple | Mapping):
-        return value  # of the wrong shape, which the check reports
-    word = str(value)
-    if option.is_file:
-        return os.path.normpath(Path(word).expanduser().absolute())
-    if option.is_switch:
-        return _WORDS.get(word.lower(), word)
-    if option.takes(inspect.IntType, inspect.FloatType) or option.choices:
-        return {str(choice).lower(): choice for choice in option.choices}.get(word.lower(), word)
-    return word

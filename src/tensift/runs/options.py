@@ -1,12 +1,17 @@
 """The settings of each analysis, described for the config, the command and the docs."""
 
+import re
 import typing
+from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from functools import cache
+from pathlib import Path
 from typing import Annotated, Any
 
+import msgspec
 from msgspec import Meta, inspect
 
+from tensift.errors import InputError, listing
 from tensift.hic import output_settings as hic_output
 from tensift.hic import settings as hic
 from tensift.ising.settings import IsingSettings
@@ -52,6 +57,7 @@ STAGES: dict[str, dict[str, tuple[type, ...]]] = {
 }
 
 
+YES_OR_NO = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _SHAPES: dict[type, str] = {
     inspect.BoolType: "true|false",
     inspect.IntType: "N",
@@ -106,6 +112,48 @@ class Option:
             return ""
         values = self.default if isinstance(self.default, tuple) else [self.default]
         return ",".join("true" if value is True else str(value) for value in values)
+
+    def parse(self, typed: Any) -> Any:
+        """The value that someone meant by what they typed in a config or a command."""
+        if self.is_list:
+            if isinstance(typed, str) and not self.is_file:
+                typed = [word.strip() for word in typed.split(",") if word.strip()]
+            value = [self._parse_word(word) for word in as_list(typed)]
+        else:
+            value = self._parse_word(typed)
+        try:
+            return msgspec.convert(value, self.annotation, strict=False)
+        except msgspec.ValidationError as error:
+            cause = str(error).split(" - at ")[0].replace("`", "").replace(" | null", "")
+            hint = f" Choose from: {listing(self.choices)}." if self.choices else ""
+            raise InputError(f"'{self.key}' cannot be {typed!r}: {cause}.{hint}") from None
+
+    def _parse_word(self, typed: Any) -> Any:
+        if isinstance(typed, list | tuple | Mapping):
+            return typed  # of the wrong shape, which the check reports
+        word = str(typed)
+        if self.is_file:
+            return str(Path(word).expanduser().absolute())
+        if self.is_switch:
+            return YES_OR_NO.get(word.lower(), word)
+        if isinstance(typed, bool):  # Snakemake's own reader takes `yes` and `no` for booleans
+            word = "yes" if typed else "no"
+        if self.takes(inspect.IntType) and not self.takes(inspect.StrType):
+            return _whole_number(word)
+        return {str(choice).lower(): choice for choice in self.choices}.get(word.lower(), word)
+
+
+def as_list(value: Any) -> list[Any]:
+    return list(value) if isinstance(value, list | tuple) else [value]
+
+
+def _whole_number(word: str) -> str:
+    """Spell out `1,000,000`, `500kb` and `2.5 Mb`."""
+    if re.fullmatch(r"\d{1,3}([,_]\d{3})+", word):
+        return re.sub("[,_]", "", word)
+    if scaled := re.fullmatch(r"(\d+\.?\d*) ?([km])(?:b|bp)?", word.lower()):
+        return str(round(float(scaled[1]) * {"k": 1e3, "m": 1e6}[scaled[2]]))
+    return word
 
 
 def settings_classes(kind: str) -> list[type]:

@@ -7,14 +7,14 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from tensift.errors import InputError
+from tensift.files import require_file
 from tensift.hic import inputs as hic_inputs
 from tensift.hic import settings as hic
 from tensift.hic.output_settings import PoolSettings
 from tensift.runs.config import Dataset
 from tensift.spikes import inputs as spike_inputs
 from tensift.spikes import settings as spikes
-from tensift.errors import InputError
-from tensift.files import require_file
 
 SIMULATED = {"hic": "simulated/contacts.scool", "spikes": "simulated/session.nwb"}
 _MB_IN_A_PART = 500
@@ -124,7 +124,9 @@ def allensdk_python() -> str:
 
 
 def allensdk_arguments(dataset: Dataset) -> list[str]:
-    settings = replace(dataset.settings(spikes.ReadSettings), input=values_for_jobs(dataset)["input"])
+    settings = replace(
+        dataset.settings(spikes.ReadSettings), input=values_for_jobs(dataset)["input"]
+    )
     return [str(spike_inputs.source(settings)), *(["--all-units"] if settings.all_units else [])]
 
 

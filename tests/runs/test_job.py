@@ -1,0 +1,79 @@
+import errno
+import io
+import json
+from pathlib import Path
+
+import pytest
+
+from tensift import job, progress
+from tensift.errors import InputError
+from tensift.runs import ownership, recipe
+
+
+@pytest.fixture
+def run_job(tmp_path, monkeypatch):
+    monkeypatch.setattr(progress, "log_lines", False)
+    outputs = {"first": str(tmp_path / "first.tsv"), "second": str(tmp_path / "second.tsv")}
+    request = {"folder": str(tmp_path), "input": {}, "output": outputs}
+    monkeypatch.setattr("sys.stdin", io.StringIO(json.dumps(request)))
+    return job.run
+
+
+def write_both(first: Path, second: Path):
+    first.write_text("1")
+    second.write_text("2")
+
+
+@pytest.mark.parametrize(
+    ("error", "message"),
+    [
+        (InputError("x.tsv is empty."), "error: x.tsv is empty."),
+        (OSError(errno.ENOSPC, "No space left on device"), "The disk is full"),
+        (MemoryError(), "Out of memory"),
+    ],
+)
+def test_a_failed_job_leaves_no_file(run_job, tmp_path, error, message):
+    def main(first: Path, second: Path):
+        first.write_text("half")
+        raise error
+
+    with pytest.raises(SystemExit, match=message):
+        run_job(main)
+    assert [path for path in tmp_path.rglob("*") if path.is_file()] == []
+
+
+def test_only_untouched_results_may_be_replaced_or_removed(run_job, tmp_path):
+    run_job(write_both)
+    first, second = tmp_path / "first.tsv", tmp_path / "second.tsv"
+    ownership.check_outputs(tmp_path, [first, second], [])
+    with pytest.raises(InputError, match="is an input of this run"):
+        ownership.check_outputs(tmp_path, [first], [first])
+    second.write_text("3")
+    with pytest.raises(InputError, match="edited since"):
+        ownership.check_outputs(tmp_path, [second], [])
+    ownership.remove_unwanted(tmp_path, [])
+    assert (first.exists(), second.read_text()) == (False, "3")
+
+
+def test_two_runs_cannot_share_a_folder(tmp_path):
+    ownership.lock(tmp_path)
+    with pytest.raises(InputError, match="Another run"):
+        ownership.lock(tmp_path)
+
+
+def test_the_code_digest_follows_imports_and_nothing_else(tmp_path, monkeypatch):
+    monkeypatch.setattr(recipe, "PACKAGE", tmp_path)
+    (tmp_path / "script.py").write_text("from tensift import (\n    near,\n)\n")
+    (tmp_path / "near.py").write_text("def late():\n    from tensift.far import x\n")
+    for name in ("far", "other"):
+        (tmp_path / f"{name}.py").write_text("x = 1\n")
+
+    def after_editing(name):
+        with (tmp_path / f"{name}.py").open("a") as module:
+            module.write("y = 2\n")
+        recipe.code_digest.cache_clear()
+        return recipe.code_digest(tmp_path / "script.py")
+
+    before = after_editing("script")
+    assert after_editing("other") == before
+    assert after_editing("far") != before

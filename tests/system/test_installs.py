@@ -1,0 +1,44 @@
+import os
+import shlex
+import sys
+
+import pytest
+from running import ROOT, run
+
+pytestmark = pytest.mark.system
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_a_read_only_install_runs_from_anywhere(source, demo, tmp_path):
+    install, elsewhere = tmp_path / "an install", tmp_path / "some where"
+    elsewhere.mkdir()
+    if source == "wheel":
+        run("uv", "build", "--wheel", "--out-dir", tmp_path / "a wheel", ROOT)
+        (package,) = (tmp_path / "a wheel").glob("*.whl")
+    else:
+        package = f"tensift @ git+{ROOT.as_uri()}"
+    run("uv", "venv", "--python", sys.executable, install, cwd=elsewhere)
+    run("uv", "pip", "install", "--compile-bytecode", "--python", install, package, cwd=elsewhere)
+    (elsewhere / "the data").symlink_to(demo / "results")
+
+    # Root ignores permission bits, so the install is mounted read-only for each command.
+    quoted = shlex.quote(str(install))
+    mount = f'mount --bind -o ro {quoted} {quoted} && ! touch {quoted}/x 2>/dev/null && exec "$@"'
+    command = ["unshare", "--map-root-user", "--mount", "sh", "-c", mount, "sh"]
+    environment = os.environ | {"XDG_CACHE_HOME": str(tmp_path / "a cache")}
+    for words in (
+        ["hic", "the data/demo_hic/simulated/contacts.scool"],
+        ["spikes", "the data/demo_spikes/simulated/session.nwb"],
+        ["paper", "--quick"],
+    ):
+        out = elsewhere / f"out of {words[0]}"
+        run(
+            *command,
+            install / "bin" / "tensift",
+            *words,
+            "--out",
+            out,
+            cwd=elsewhere,
+            env=environment,
+        )
+        assert "<img " in (out / "report.html").read_text(encoding="utf-8")
