@@ -1,0 +1,117 @@
+"""Compiled loops over the strata of one node.
+
+A node's state is `odds`: in each row, the odds against the value that was observed. Rows that
+their stratum gives away have odds of exactly 0, so infinite fields need no special case.
+`labels` has a row for each factor, and its strata are numbered across all factors.
+"""
+
+import numpy as np
+from numba import njit
+
+MOST_SWEEPS = 50
+LARGEST_ODDS = np.float32(1e12)
+MOST_LEVERAGE = np.float32(0.75)
+ONE = np.float32(1)
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def fit_fields(x: np.ndarray, odds: np.ndarray, labels: np.ndarray, firsts: np.ndarray) -> None:
+    """Refit the additive fields by maximum likelihood, one factor at a time, updating `odds`."""
+    sums = np.empty((2 * firsts[-1], 2))
+    factors = np.empty(2 * firsts[-1], np.float32)
+    settled = 0
+    for sweep in range(MOST_SWEEPS * len(labels)):
+        factor = sweep % len(labels)
+        first, last = firsts[factor], firsts[factor + 1]
+        for side in range(2 * first, 2 * last):
+            sums[side, 0] = sums[side, 1] = 0
+        for row in range(len(x)):
+            side = np.uint64(2 * labels[factor, row] + (x[row] > 0))
+            hit = ONE / (ONE + odds[row])
+            sums[side, 0] += odds[row] * hit
+            sums[side, 1] += odds[row] * hit * hit
+        misfit = _field_steps(sums, first, last, factors)
+        for row in range(len(x)):
+            side = np.uint64(2 * labels[factor, row] + (x[row] > 0))
+            odds[row] = min(odds[row] * factors[side], LARGEST_ODDS)
+        # Newton's step leaves far less than the misfit that it met.
+        settled = settled + 1 if misfit < 0.05 + 1e-4 * firsts[-1] else 0
+        if settled >= max(1, len(labels) - 1) and sweep + 1 >= len(labels):
+            return
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _field_steps(sums: np.ndarray, first: int, last: int, factors: np.ndarray) -> float:
+    """Newton's step for log(misses of +1 / misses of -1) = 0, as a factor on each side's odds."""
+    misfit = 0.0
+    for stratum in range(first, last):
+        down, up = sums[2 * stratum, 0], sums[2 * stratum + 1, 0]
+        if down == 0 or up == 0:
+            factors[2 * stratum] = factors[2 * stratum + 1] = 0
+            misfit += down + up
+            continue
+        down_slope, up_slope = sums[2 * stratum, 1], sums[2 * stratum + 1, 1]
+        misfit += (up - down) ** 2 / (down_slope + up_slope)
+        power = 1 / max(down_slope / down + up_slope / up, 0.5)
+        ratio = up / down
+        step = 1 + power * (ratio - 1) if abs(ratio - 1) < 0.05 else ratio**power
+        step = min(max(step, 1e-6), 1e6)
+        factors[2 * stratum], factors[2 * stratum + 1] = step, 1 / step
+    return misfit
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def weigh(
+    odds: np.ndarray,
+    labels: np.ndarray,
+    variance: np.ndarray,
+    leverage: np.ndarray,
+    inverse_totals: np.ndarray,
+) -> None:
+    """Fill in each row's variance and its leverage on the fields, and 1 / each stratum's total."""
+    for row in range(len(odds)):
+        hit = ONE / (ONE + odds[row])
+        variance[row] = odds[row] * hit * hit
+        leverage[row] = 0
+    for factor in range(len(labels)):
+        for row in range(len(odds)):
+            inverse_totals[labels[factor, row]] += variance[row]
+    for stratum in range(len(inverse_totals)):
+        total = inverse_totals[stratum]
+        inverse_totals[stratum] = 1 / total if total > 1e-20 else 0
+    for factor in range(len(labels)):
+        for row in range(len(odds)):
+            share = variance[row] * inverse_totals[labels[factor, row]]
+            leverage[row] = min(leverage[row] + share, MOST_LEVERAGE)
+
+
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+def project_out(
+    features: np.ndarray,
+    variance: np.ndarray,
+    inverse_totals: np.ndarray,
+    labels: np.ndarray,
+    firsts: np.ndarray,
+) -> None:
+    """Remove from each feature what the fields can express, by alternating weighted means."""
+    means = np.empty(firsts[-1])
+    for index in range(len(features)):
+        feature = features[index]
+        left = 0.0
+        for row in range(len(feature)):
+            left += variance[row] * feature[row] * feature[row]
+        for sweep in range(MOST_SWEEPS * len(labels)):
+            factor = sweep % len(labels)
+            for stratum in range(firsts[factor], firsts[factor + 1]):
+                means[stratum] = 0
+            for row in range(len(feature)):
+                means[labels[factor, row]] += variance[row] * feature[row]
+            removed = 0.0
+            for stratum in range(firsts[factor], firsts[factor + 1]):
+                removed += means[stratum] ** 2 * inverse_totals[stratum]
+                means[stratum] *= inverse_totals[stratum]
+            for row in range(len(feature)):
+                feature[row] -= means[labels[factor, row]]
+            left -= removed
+            if len(labels) == 1 or (sweep + 1 >= len(labels) and removed <= 0.01 * abs(left)):
+                break

@@ -1,0 +1,117 @@
+"""Fits a tensor Ising model by either method, around the columns that cannot take part."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+from threadpoolctl import ThreadpoolController
+
+from tensift.containers.samples import Samples
+from tensift.errors import InputError
+from tensift.ising import limits
+from tensift.ising.columns import column_cautions, constant_and_duplicated
+from tensift.ising.inputs import checked_signs, label_codes
+from tensift.ising.result import Hyperedge, IsingFit
+from tensift.ising.settings import IsingSettings
+
+# Threads are ours to hand out, and the rounding of one BLAS thread does not depend on their number.
+BLAS = ThreadpoolController()
+
+
+def fit_samples(all_samples: Sequence[Samples], settings: IsingSettings) -> list[IsingFit]:
+    """Fit each stimulus or table, and its shuffled control."""
+    _check_work([samples.x.shape for samples in all_samples if not samples.skipped], settings)
+    return [_fit_with_control(samples, settings) for samples in all_samples]
+
+
+def fit_ising(
+    x: ArrayLike,
+    settings: IsingSettings,
+    trials: ArrayLike | None = None,
+    strata: ArrayLike | None = None,
+    names: Sequence[str] | None = None,
+    appraise: bool = True,
+) -> IsingFit:
+    """Fit rows of ±1 or 0/1. `appraise` adds the detectable weights and the held-out gains."""
+    signs = checked_signs(x)
+    _check_work([signs.shape], settings)
+    trial_codes = label_codes(trials, "trials", len(signs))
+    if trial_codes is not None and len(trial_codes) > 1:
+        raise InputError("`trials` must be one column of labels.")
+    stratum_codes = label_codes(strata, "strata", len(signs))
+    by_node = np.ascontiguousarray(signs.T)
+    constant, duplicated = constant_and_duplicated(by_node)
+    spare = {*constant, *(node for group in duplicated for node in group[1:])}
+    kept = [node for node in range(len(by_node)) if node not in spare]
+    if obstacle := _obstacle(len(kept), trial_codes, settings):
+        fit = IsingFit(method=settings.method, orders=(), skipped=obstacle)
+    elif settings.method == "paper":
+        fit = _fit_paper(by_node[kept].T, settings)
+    else:
+        from tensift.ising.rows import Rows
+        from tensift.ising.tested import fit_tested
+
+        rows = Rows(by_node[kept], None if trial_codes is None else trial_codes[0], stratum_codes)
+        with BLAS.limit(limits=1):
+            fit = fit_tested(rows, settings, appraise)
+    fit = replace(_renumbered(fit, kept), constant=constant, duplicated=duplicated)
+    cautions = column_cautions(fit, names or [str(node) for node in range(len(by_node))])
+    return replace(fit, cautions=(*cautions, *fit.cautions))
+
+
+def _fit_with_control(samples: Samples, settings: IsingSettings) -> IsingFit:
+    if samples.skipped:
+        return IsingFit(
+            name=samples.name, method=settings.method, orders=(), skipped=samples.skipped
+        )
+    design = (settings, samples.trials, samples.strata, samples.nodes)
+    fit = replace(fit_ising(samples.x, *design), name=samples.name)
+    if samples.control is None or fit.skipped:
+        return fit
+    return replace(fit, control=fit_ising(samples.control, *design, appraise=False).hyperedges)
+
+
+def _check_work(shapes: Sequence[tuple[int, ...]], settings: IsingSettings) -> None:
+    sizes = [(n_rows, n_nodes) for n_rows, n_nodes in shapes]
+    if settings.method == "default":
+        limits.check_work(sizes, settings.highest_order, settings.max_work)
+        return
+    from tensift.ising import lasso
+
+    for size in sizes:
+        lasso.check_work(*size, settings.highest_order)
+
+
+def _obstacle(n_nodes: int, trials: np.ndarray | None, settings: IsingSettings) -> str:
+    needed = settings.highest_order + 1 if settings.method == "paper" else 2
+    if n_nodes < needed:
+        return (
+            f"Too few active units or columns: {n_nodes} vary and differ from each other, and "
+            f"this method takes {needed}."
+        )
+    if settings.method == "default" and trials is not None and trials.max() < 2:
+        return f"Too few trials: {trials.max() + 1}. Rows of one trial may all be dependent."
+    return ""
+
+
+def _fit_paper(x: np.ndarray, settings: IsingSettings) -> IsingFit:
+    from tensift.ising.lasso import fit_nodewise
+
+    order = settings.highest_order
+    lasso = fit_nodewise(x, order, penalty=settings.penalty, rule=settings.rule)
+    strongest_first = sorted(lasso.couplings.items(), key=lambda item: -abs(item[1]))
+    return IsingFit(
+        method="paper",
+        orders=(order,),
+        hyperedges=tuple(Hyperedge(edge, weight) for edge, weight in strongest_first),
+        cautions=tuple(lasso.notes),
+    )
+
+
+def _renumbered(fit: IsingFit, columns: list[int]) -> IsingFit:
+    def original(nodes: tuple[int, ...]) -> tuple[int, ...]:
+        return tuple(columns[node] for node in nodes)
+
+    hyperedges = tuple(replace(edge, nodes=original(edge.nodes)) for edge in fit.hyperedges)
+    return replace(fit, hyperedges=hyperedges, predictable=original(fit.predictable))

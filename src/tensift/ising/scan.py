@@ -1,0 +1,139 @@
+"""A shortlist from all candidates of one order, by their scores in the pseudolikelihood.
+
+A candidate is a head joined to a tail, so the scores of a tile of candidates are a matrix product
+of the heads' features with the tails'. Features are made for a few rows at a time and never kept.
+The z of the scan is rough: it only decides what is worth a test.
+"""
+
+from collections.abc import Iterator
+from itertools import chain, combinations
+from math import comb
+
+import numpy as np
+
+from tensift.ising import scan_kernels
+from tensift.ising.hypergraphs import Edge
+from tensift.ising.model import Model
+from tensift.parallel import thread_map
+from tensift.progress import track
+
+ROWS = 1024  # in one matrix product
+MOST_HEADS = 2048
+MOST_TAILS = 1024
+LAGS = 8  # rows over which dependence within a trial is followed
+THREADED_WORK = 10**8
+TINY = 1e-12
+
+
+class Moments:
+    """What the variance and skewness of a product of nodes are estimated from."""
+
+    def __init__(self, model: Model) -> None:
+        rows, centred = model.rows, model.centred
+        self.variances = mean_squares(centred)
+        self.jumps = np.einsum("ij,ij,ij->i", centred, centred, centred) / rows.n_rows
+        self.jumps /= self.variances
+        self.memories = np.zeros(
+            (rows.n_nodes, min(LAGS, rows.n_rows) * rows.dependent), np.float32
+        )
+        for lag in range(1, self.memories.shape[1] + 1):
+            same = (rows.trials[lag:] == rows.trials[:-lag]).astype(np.float32)
+            sums = [(node[lag:] * same) @ node[:-lag] for node in centred]
+            self.memories[:, lag - 1] = sums / self.variances / rows.n_rows
+        # How much more than by chance two nodes vary in the same strata, and in the same rows.
+        expected, observed = np.zeros((2, rows.n_nodes, rows.n_nodes), np.float32)
+        for start in range(0, rows.n_rows, ROWS):
+            part = centred[:, start : start + ROWS]
+            squares, variances = part**2, 1 - (rows.x[:, start : start + ROWS] - part) ** 2
+            expected += variances @ variances.T
+            observed += squares @ squares.T
+        by_chance = rows.n_rows * np.outer(self.variances, self.variances)
+        self.comodulation = np.maximum(expected / by_chance, 0.5)
+        self.coincidence = observed / by_chance / self.comodulation
+
+
+def mean_squares(values: np.ndarray) -> np.ndarray:
+    return np.array([row @ row / len(row) + TINY for row in values], np.float32)
+
+
+def scan(model: Model, moments: Moments, order: int, floor: float, most: int) -> list[Edge]:
+    """Up to `most` candidates whose rough z is above `floor`, the best first."""
+    scanner = _Scanner(model, moments, order)
+    tiles = list(scanner.tiles())
+    small = model.rows.n_rows * comb(model.rows.n_nodes, order) < THREADED_WORK
+    results = (map if small else thread_map)(lambda tile: scanner.best(*tile, floor, most), tiles)
+    z, edges = np.empty(0, np.float32), np.empty((0, order), np.int32)
+    for tile_z, tile_edges in track(results, f"Scanning order {order}", len(tiles)):
+        if len(tile_z):
+            z, edges = np.concatenate([z, tile_z]), np.concatenate([edges, tile_edges])
+            best = np.argsort(-z, kind="stable")[:most]
+            z, edges = z[best], edges[best]
+    return [tuple(edge) for edge in edges.tolist()]
+
+
+class _Scanner:
+    def __init__(self, model: Model, moments: Moments, order: int) -> None:
+        self.residuals = model.residuals
+        # Pairs are tested on residuals alone. So is everything while the model is empty, and one
+        # product then does the work of two.
+        self.centred = self.residuals if order == 2 else model.centred
+        self.n_parts = 1 if self.centred is self.residuals else 2
+        n_nodes, self.n_rows = self.centred.shape
+        heads = _subsets(n_nodes, order // 2)
+        self.heads = heads[np.argsort(heads[:, -1], kind="stable")]
+        self.tails = _subsets(n_nodes, order - order // 2)
+        unexplained = np.maximum(mean_squares(self.residuals) / moments.variances, 0.01)
+        power = 1 if order == 2 else (2 * order - 1) / order**2
+        spread = np.sqrt(moments.variances * unexplained**power)
+        n_terms = 1 if self.n_parts == 1 else order
+        self.head_spread = spread[self.heads].prod(axis=1) * (n_terms * self.n_rows**0.5)
+        self.tail_spread = spread[self.tails].prod(axis=1)
+        jumps = moments.jumps * n_terms ** (1 / order)
+        comodulation = moments.comodulation ** (2 / order)
+        self.moments = (jumps, moments.memories, comodulation, moments.coincidence)
+
+    def tiles(self) -> Iterator[tuple[slice, slice]]:
+        """Ranges of heads and tails that hold every candidate once, and little else."""
+        width = int(np.clip(len(self.tails) // 64, 128, MOST_TAILS))
+        for start in range(0, len(self.tails), width):
+            stop = min(start + width, len(self.tails))
+            n_heads = int(np.searchsorted(self.heads[:, -1], self.tails[stop - 1, 0]))
+            for first in range(0, n_heads, MOST_HEADS):
+                yield slice(first, min(first + MOST_HEADS, n_heads)), slice(start, stop)
+
+    def best(
+        self, head_range: slice, tail_range: slice, floor: float, most: int
+    ) -> tuple[np.ndarray, np.ndarray]:
+        heads, tails = self.heads[head_range], self.tails[tail_range]
+        z = self._scores(heads, tails)
+        spreads = self.head_spread[head_range], self.tail_spread[tail_range]
+        scan_kernels.standardise(z, heads, tails, *spreads, self.moments, float(floor))
+        found = np.flatnonzero(z > 0)
+        found = found[np.argsort(-z.flat[found], kind="stable")[:most]]
+        head, tail = np.divmod(found, len(tails))
+        return z[head, tail], np.hstack([heads[head], tails[tail]])
+
+    def _scores(self, heads: np.ndarray, tails: np.ndarray) -> np.ndarray:
+        """Over the nodes of each candidate, the sum of one's residual times the others' product."""
+        scores = np.zeros((len(heads), len(tails)), np.float32)
+        for start in range(0, self.n_rows, ROWS):
+            size = min(ROWS, self.n_rows - start)
+            head_plain, head_mixed = self._features(heads, start, size)
+            tail_plain, tail_mixed = self._features(tails, start, size)
+            if self.n_parts == 1:
+                scores += head_plain @ tail_plain.T
+            else:
+                scores += head_plain @ tail_mixed.T
+                scores += head_mixed @ tail_plain.T
+        return scores
+
+    def _features(self, sets: np.ndarray, start: int, size: int) -> tuple[np.ndarray, np.ndarray]:
+        plain = np.empty((len(sets), size), np.float32)
+        mixed = np.empty((len(sets), size * (self.n_parts - 1)), np.float32)
+        scan_kernels.products(self.centred, self.residuals, sets, start, plain, mixed)
+        return plain, mixed
+
+
+def _subsets(n_nodes: int, size: int) -> np.ndarray:
+    members = chain.from_iterable(combinations(range(n_nodes), size))
+    return np.fromiter(members, np.int32).reshape(-1, size)

@@ -1,0 +1,226 @@
+"""From a recording to rows of ±1 for each stimulus, with their strata and a shuffled control."""
+
+from dataclasses import replace
+from math import ceil
+
+import numpy as np
+
+from tensift.containers.samples import Samples, SharedSpikes
+from tensift.containers.spikes import Recording
+from tensift.errors import InputError, listing, suggestion
+from tensift.parallel import thread_map
+from tensift.progress import track
+from tensift.spikes import coding
+from tensift.spikes.binning import bin_spikes, whole_bins
+from tensift.spikes.preprocess_settings import PreprocessSettings
+from tensift.spikes.repeats import Trials, choose_trials, drift_blocks, like_trials, shuffled_within
+from tensift.spikes.shared import find_shared_spikes
+
+FEWEST_TRIALS = 4
+MOST_COUNTS = 2 * 10**9  # trials × bins × units of one stimulus
+PAPER_THINNING = 3
+DEPENDENT_S = 0.2  # presentations that follow faster, such as a movie's frames, form one trial
+
+
+def preprocess(recording: Recording, settings: PreprocessSettings) -> list[Samples]:
+    """One `Samples` for each stimulus. One that cannot be analysed says why, in `skipped`."""
+    _check_times(recording, settings)
+    stimuli = _chosen_stimuli(recording, settings.stimulus)
+    units = _chosen_units(recording, settings.areas)
+    shared = find_shared_spikes(recording, units, settings.shared_spikes)
+    return [
+        _stimulus_samples(recording, stimulus, units, shared, settings)
+        for stimulus in track(stimuli, "Binning spikes", len(stimuli))
+    ]
+
+
+def _check_times(recording: Recording, settings: PreprocessSettings) -> None:
+    start, stop = settings.window or (0.0, settings.bin)
+    if not np.isfinite([start, stop]).all() or not whole_bins(stop - start, settings.bin):
+        raise InputError(
+            f"The window from {start:g} to {stop:g} s holds no whole bin of {settings.bin:g} s. "
+            "Give both in seconds, with the start before the stop."
+        )
+    if not (step := recording.time_resolution):
+        return
+    in_steps = np.array([settings.bin, start]) / step
+    if not np.allclose(in_steps, np.round(in_steps), rtol=1e-6, atol=1e-6):
+        raise InputError(
+            f"The spikes come counted in bins of {step:g} s, so `bin` ({settings.bin:g} s) and the "
+            "start of `window` must be multiples of that."
+        )
+    length = (recording.presentations.stop - recording.presentations.start).min()
+    if settings.window and (start < 0 or stop > length + step / 2):
+        raise InputError(
+            f"The counts cover 0 to {length:g} s of each trial: keep --window in that."
+        )
+
+
+def _chosen_stimuli(recording: Recording, wanted: tuple[str, ...]) -> list[str]:
+    present = list(dict.fromkeys(recording.presentations.stimulus.tolist()))
+    _check_known("stimulus", wanted, present)
+    return list(dict.fromkeys(wanted)) or present
+
+
+def _chosen_units(recording: Recording, areas: tuple[str, ...]) -> np.ndarray:
+    _check_known("area", areas, sorted(set(recording.areas) - {""}))
+    return np.flatnonzero([not areas or area in areas for area in recording.areas])
+
+
+def _check_known(kind: str, wanted: tuple[str, ...], present: list[str]) -> None:
+    for name in wanted:
+        if name not in present:
+            hint = suggestion(name, present)
+            raise InputError(
+                f"The recording has no {kind} '{name}'. It has: {listing(present) or 'none'}."
+                + (f" {hint}" if hint.endswith("?") else "")
+            )
+
+
+def _stimulus_samples(
+    recording: Recording,
+    stimulus: str,
+    units: np.ndarray,
+    shared: list[SharedSpikes],
+    settings: PreprocessSettings,
+) -> Samples:
+    trials = choose_trials(recording, stimulus, units, settings.window, settings.bin)
+    empty = Samples(
+        name=stimulus,
+        x=np.empty((0, 0), np.int8),
+        nodes=(),
+        units_total=len(units),
+        n_trials=len(trials.onsets),
+        n_conditions=len(np.unique(trials.conditions)),
+        window=trials.window,
+        notes=tuple(trials.notes),
+    )
+    if obstacle := _obstacle(trials, settings):
+        return replace(empty, skipped=obstacle)
+    counts = bin_spikes(recording, trials.onsets, trials.window, settings.bin, trials.units)
+    counts = counts.transpose(2, 0, 1)
+    names = [recording.units[unit] for unit in trials.units]
+    activity = np.array([np.count_nonzero(unit) / unit.size for unit in counts])
+    active = np.flatnonzero((activity >= settings.least_active) & (activity > 0))
+    faults = _faults_among({names[unit] for unit in active}, shared)
+    if settings.method == "default":
+        active = active[[names[unit] not in {fault.unit for fault in faults} for unit in active]]
+    described = replace(
+        empty,
+        nodes=tuple(names[unit] for unit in active),
+        areas=tuple(recording.areas[unit] for unit in trials.units[active]),
+        shared_spikes=faults,
+        notes=empty.notes + _fault_notes(faults, settings),
+    )
+    if len(active) < 2:
+        return replace(
+            described,
+            x=np.empty((0, len(active)), np.int8),
+            skipped=f"Too few active units: {len(active)} of {len(units):,} spike in at least "
+            f"{100 * settings.least_active:g}% of the bins. Lower --min-active.",
+        )
+    return _with_rows(described, counts[active], trials, settings)
+
+
+def _obstacle(trials: Trials, settings: PreprocessSettings) -> str:
+    """Why the stimulus cannot be analysed whatever its spikes, if so."""
+    start, stop = trials.window
+    n_bins = whole_bins(stop - start, settings.bin)
+    if len(trials.onsets) < FEWEST_TRIALS:
+        return f"Too few usable presentations: {len(trials.onsets)}, and it takes {FEWEST_TRIALS}."
+    if n_bins < 1 + (settings.coding == "derivative" and settings.sample == "bin"):
+        return f"The window is too short for bins of {settings.bin:g} s. Lower --bin."
+    if settings.sample_time is not None and not start <= settings.sample_time < stop:
+        return f"--sample-time lies outside the window, which is {start:g} to {stop:g} s."
+    if (size := len(trials.onsets) * n_bins * len(trials.units)) > MOST_COUNTS:
+        raise InputError(
+            f"{len(trials.onsets):,} presentations of {n_bins:,} bins make {size:,} spike counts, "
+            f"and the limit is {MOST_COUNTS:,}. Raise --bin, or shorten --window; both are seconds."
+        )
+    return ""
+
+
+def _faults_among(active: set[str], shared: list[SharedSpikes]) -> tuple[SharedSpikes, ...]:
+    return tuple(fault for fault in shared if fault.unit in active)
+
+
+def _fault_notes(faults: tuple[SharedSpikes, ...], settings: PreprocessSettings) -> tuple[str, ...]:
+    if not faults:
+        return ()
+    pairs = listing(f"{fault.unit} with {fault.partner} ({fault.share:.0%})" for fault in faults)
+    outcome = {
+        "default": "The first unit of each pair was left out.",
+        "paper": "The paper's method keeps them: distrust hyperedges that hold both of a pair.",
+    }[settings.method]
+    return (f"Some units share spikes, which is a fault of spike sorting: {pairs}. {outcome}",)
+
+
+def _with_rows(
+    samples: Samples, counts: np.ndarray, trials: Trials, settings: PreprocessSettings
+) -> Samples:
+    """Fill in the rows and the control, from counts of shape (units, trials, bins)."""
+    groups, notes = like_trials(trials.onsets, trials.conditions)
+    rng = np.random.default_rng(settings.random_state)
+    shuffles = [shuffled_within(groups, rng) for _ in counts]
+
+    def code(unit: int) -> tuple[np.ndarray, np.ndarray]:
+        return _signs(counts[unit], shuffles[unit], trials, settings)
+
+    signs, control = map(np.array, zip(*thread_map(code, range(len(counts))), strict=True))
+    trial, position = np.divmod(np.arange(signs[0].size), signs.shape[2])
+    signs, control = signs.reshape(len(counts), -1), control.reshape(len(counts), -1)
+    samples = replace(samples, rows_total=len(trial))
+    if settings.method == "paper":
+        thin = settings.thin or _paper_thinning(samples.name, settings)
+        x, shuffled = (rows[:, rows.all(axis=0)][:, ::thin].T for rows in (signs, control))
+        skipped = "" if len(x) else "Every row has a unit with a flat rate. Raise --min-active."
+        return replace(samples, x=x, control=shuffled if len(shuffled) else None, skipped=skipped)
+    # The same bins are kept in every trial, so that each stratum keeps all its repeats.
+    kept = (position if settings.sample == "bin" else trial) % (settings.thin or 1) == 0
+    x, shuffled = (coding.spike_signs(rows[:, kept]).T for rows in (signs, control))
+    labels, strata = _row_labels(trial[kept], position[kept], groups, trials, settings)
+    return replace(
+        samples, x=x, control=shuffled, trials=labels, strata=strata, notes=(*samples.notes, *notes)
+    )
+
+
+def _signs(
+    counts: np.ndarray, shuffle: np.ndarray, trials: Trials, settings: PreprocessSettings
+) -> tuple[np.ndarray, np.ndarray]:
+    """One unit's -1, 0 or +1, by trial and position: as recorded, and with shuffled trials."""
+    bins = slice(None) if settings.sample == "bin" else [_fixed_bin(trials, settings)]
+    if settings.coding == "spike":
+        signs = coding.spike_signs(counts[:, bins])
+        return signs, signs[shuffle]
+    rates = coding.smoothed(counts, settings.smoothing / settings.bin)[:, bins]
+    if settings.sample == "bin":
+        signs = coding.change_signs(rates, axis=1)
+        return signs, signs[shuffle]
+    return coding.change_signs(rates, axis=0), coding.change_signs(rates[shuffle], axis=0)
+
+
+def _fixed_bin(trials: Trials, settings: PreprocessSettings) -> int:
+    start, stop = trials.window
+    time = (start + stop) / 2 if settings.sample_time is None else settings.sample_time
+    return min(whole_bins(time - start, settings.bin), whole_bins(stop - start, settings.bin) - 1)
+
+
+def _paper_thinning(stimulus: str, settings: PreprocessSettings) -> int:
+    return 1 if stimulus == "flashes" or settings.sample == "presentation" else PAPER_THINNING
+
+
+def _row_labels(
+    trial: np.ndarray,
+    position: np.ndarray,
+    groups: np.ndarray,
+    trials: Trials,
+    settings: PreprocessSettings,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Which rows may be dependent, and which share a field."""
+    blocks = drift_blocks(len(groups))[trial]
+    if settings.sample == "presentation" and settings.coding == "derivative":
+        # A row is the step from one presentation to the next, so it depends on both.
+        return blocks, np.column_stack([groups[trial], groups[trial + 1]])
+    spacing = max(np.median(np.diff(trials.onsets)), settings.bin)
+    response = groups[trial] * (position.max() + 1) + position
+    return trial // ceil(DEPENDENT_S / spacing), np.column_stack([response, blocks])

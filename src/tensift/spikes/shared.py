@@ -1,0 +1,72 @@
+"""Finds units to which the spike sorter gave the same spikes."""
+
+import numpy as np
+
+from tensift.containers.samples import SharedSpikes
+from tensift.containers.spikes import Recording
+
+SAME_SPIKE_S = 0.0005
+FINEST_CLOCK_S = 0.002  # on a coarser one, true synchrony looks like a shared spike
+COARSE_SHARE = 2 / 3  # so there it takes this much
+FEWEST_SHARED = 10
+MOST_SPIKES = 4_000_000  # a longer recording is checked on evenly spread stretches
+STRETCHES = 200
+SILENCE_S = 0.1  # a longer gap between any two spikes counts as time not recorded
+
+
+def find_shared_spikes(
+    recording: Recording, units: np.ndarray, least_share: float
+) -> list[SharedSpikes]:
+    """For each unit that shares spikes with a more active one, its closest such partner."""
+    trains = _sampled_trains(recording, units)
+    sizes = np.array([len(train) for train in trains])
+    if least_share > 1 or sizes.sum() < 2:
+        return []
+    times = np.concatenate(trains)
+    by_time = np.argsort(times, kind="stable")
+    times, owners = times[by_time], np.repeat(np.arange(len(units)), sizes)[by_time]
+    gaps = np.diff(times)
+    clock = max(recording.time_resolution, gaps[gaps > 1e-7].min(initial=SILENCE_S))
+    if clock > FINEST_CLOCK_S:
+        least_share = max(least_share, COARSE_SHARE)
+    duration = np.minimum(gaps, max(SILENCE_S, clock)).sum() + clock
+    chance = np.minimum(sizes * max(clock, 2 * SAME_SPIKE_S) / duration, 0.99)
+    shared = _coincidences(times, owners, len(units))
+    share = np.minimum(shared / np.maximum(sizes, 1)[:, None], 1)
+    rank = np.argsort(np.argsort(-sizes, kind="stable"))
+    expected = np.outer(sizes, chance)
+    faulty = (
+        (rank[:, None] > rank)
+        & ((share - chance) / (1 - chance) >= least_share)
+        & (shared >= expected + FEWEST_SHARED + 5 * np.sqrt(expected))
+    )
+    partners = (share * faulty).argmax(axis=1)
+    names = [recording.units[unit] for unit in units]
+    return [
+        SharedSpikes(names[unit], names[partners[unit]], float(share[unit, partners[unit]]))
+        for unit in np.flatnonzero(faulty.any(axis=1))
+    ]
+
+
+def _sampled_trains(recording: Recording, units: np.ndarray) -> list[np.ndarray]:
+    trains = [recording.spikes_of(unit) for unit in units]
+    kept = MOST_SPIKES / max(1, sum(map(len, trains)))
+    if kept < 1:
+        span = recording.spike_times.min(), recording.spike_times.max()
+        starts, step = np.linspace(*span, STRETCHES, endpoint=False, retstep=True)
+        edges = np.column_stack([starts, starts + kept * step]).ravel()
+        trains = [np.concatenate(np.split(t, np.searchsorted(t, edges))[1::2]) for t in trains]
+    return [np.unique(train) for train in trains]
+
+
+def _coincidences(times: np.ndarray, owners: np.ndarray, n_units: int) -> np.ndarray:
+    """For each pair of units, how often they spike at the same moment."""
+    counts = np.zeros((n_units, n_units), np.int64)
+    earlier = np.arange(len(times))
+    lag = 0
+    while len(earlier):
+        lag += 1
+        earlier = earlier[earlier + lag < len(times)]
+        earlier = earlier[times[earlier + lag] - times[earlier] <= SAME_SPIKE_S]
+        np.add.at(counts.reshape(-1), owners[earlier] * n_units + owners[earlier + lag], 1)
+    return counts + counts.T
