@@ -1,0 +1,25 @@
+"""Fit ZITS to the preprocessed cells."""
+
+import json
+from pathlib import Path
+
+from tensift import job
+from tensift.containers.contacts import Contacts
+from tensift.model_file import save_model
+from tensift.zits.fit import fit_zits
+from tensift.zits.settings import ZitsSettings
+
+
+def main(
+    contacts: Path, metadata: Path, model: Path, settings: ZitsSettings, batch: str | None
+) -> None:
+    cells = Contacts.load(contacts)
+    batches = None
+    if batch is not None:
+        batch_of = json.loads(metadata.read_bytes())[batch]
+        batches = [batch_of[cell] for cell in cells.cells]
+    save_model(fit_zits(cells, settings, batches), model)
+
+
+if __name__ == "__main__":
+    job.run(main)

@@ -1,0 +1,76 @@
+"""Each cell's contacts by distance and by chromosome: the default model's offsets."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tensift.containers.bins import Bins
+from tensift.containers.contacts import Contacts
+from tensift.parallel import thread_map
+from tensift.zits.likelihood import Array
+from tensift.zits.pixels import Cells, cis_pixels
+
+PRIOR_CONTACTS = 10  # how strongly a cell's shares are drawn towards those of all cells
+
+
+def distance_edges(n_bins: int) -> Array:
+    """Classes of distance from 1 to `n_bins`: one for each short distance, then two an octave."""
+    edges = np.round(np.sqrt(2) ** np.arange(2 * int(n_bins).bit_length()))
+    return np.unique(np.append(edges[edges < n_bins], n_bins)).astype(np.int64)
+
+
+def genome_edges(bins: Bins) -> Array:
+    spans = [bins.span(chrom) for chrom in bins.modelled_chroms]
+    return distance_edges(max(span.stop - span.start for span in spans))
+
+
+def classes_of(edges: Array) -> Array:
+    """The class of each distance, with 0 counted as 1."""
+    return np.searchsorted(edges[1:], np.arange(edges[-1]), side="right")
+
+
+def along_distance(by_class: Array, edges: Array, reach: int) -> Array:
+    """Positive values of the classes, interpolated on log scales to the distances 0 to `reach`."""
+    middles = np.log(edges[:-1] * (edges[1:] - 1)) / 2
+    wanted = np.log(np.arange(reach + 1).clip(1))
+    spread = np.array([np.interp(wanted, middles, unit) for unit in np.eye(len(middles))])
+    return np.exp(np.log(by_class) @ spread)
+
+
+@dataclass(frozen=True, eq=False)
+class Depths:
+    by_distance: Array  # (cells, classes)
+    by_chromosome: Array  # (cells, modelled chromosomes)
+
+    @classmethod
+    def of(cls, contacts: Contacts, cells: Cells | None = None) -> "Depths":
+        classes = classes_of(genome_edges(contacts.bins))
+        totals = list(
+            thread_map(
+                lambda chrom: cis_pixels(contacts, chrom, cells).totals(classes),
+                contacts.bins.modelled_chroms,
+            )
+        )
+        return cls(np.sum(totals, axis=0), np.sum(totals, axis=2).T)
+
+    def __getitem__(self, cells: Array | slice) -> "Depths":
+        return Depths(self.by_distance[cells], self.by_chromosome[cells])
+
+    @property
+    def total(self) -> Array:
+        return self.by_distance.sum(axis=1)
+
+    def average(self) -> "Depths":
+        """The mean cell."""
+        return Depths(self.by_distance.mean(axis=0)[None], self.by_chromosome.mean(axis=0)[None])
+
+    def rates(self, average: "Depths", chromosome: int, edges: Array, reach: int) -> Array:
+        """(cells, reach + 1): contacts at each distance on one chromosome, over the average's."""
+        depth = (self.total / average.total)[:, None]
+        profile = _shrunk_ratio(self.by_distance, depth * average.by_distance)
+        share = _shrunk_ratio(self.by_chromosome, depth * average.by_chromosome)[:, [chromosome]]
+        return (depth * share * along_distance(profile, edges, reach)).astype(np.float32)
+
+
+def _shrunk_ratio(observed: Array, expected: Array) -> Array:
+    return (observed + PRIOR_CONTACTS) / (expected + PRIOR_CONTACTS)

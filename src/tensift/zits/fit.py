@@ -1,0 +1,87 @@
+"""Fit ZITS to contacts, by either method."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from tensift.containers.contacts import Contacts
+from tensift.errors import InputError
+from tensift.zits.cautions import cautions_of
+from tensift.zits.default_fit import fit_default
+from tensift.zits.depths import Depths
+from tensift.zits.likelihood import Array
+from tensift.zits.model import FittedModel
+from tensift.zits.paper_fit import fit_paper
+from tensift.zits.pixels import cis_pixels
+from tensift.zits.settings import ZitsSettings
+
+MAX_CLUSTERS = 200
+
+
+def fit_zits(
+    contacts: Contacts, settings: ZitsSettings, batches: Sequence[str] | None = None
+) -> FittedModel:
+    """`batches` names each cell's batch."""
+    contacts, nonzero_pairs = _without_silent_bins(contacts)
+    depths = Depths.of(contacts)
+    cells = np.flatnonzero(depths.total)
+    _check_clusters(settings.n_clusters, len(cells))
+    names = np.array([""] * len(contacts) if batches is None else batches, object)
+    batch_names, own_batch = np.unique(names[cells], return_inverse=True)
+    rng = np.random.default_rng(settings.random_state)
+    if settings.method == "paper":
+        outcome = fit_paper(contacts, cells, settings, rng)
+    else:
+        outcome = fit_default(contacts, cells, depths[cells], own_batch, settings, rng)
+
+    membership = outcome.parameters.place(outcome.scores, own_batch)[1]
+    sizes = np.bincount(membership.argmax(axis=1))
+    order = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
+    everyone = outcome._replace(
+        scores=_for_all_cells(outcome.scores, cells, len(contacts)),
+        chosen={"Clusters": len(order), **outcome.chosen},
+    )
+    model = FittedModel(
+        settings=settings,
+        bins=contacts.bins,
+        cells=contacts.cells,
+        cluster_order=order,
+        depths=depths,
+        batch_names=tuple(batch_names),
+        batch=_for_all_cells(own_batch, cells, len(contacts)),
+        **everyone._asdict(),
+    )
+    return replace(model, cautions=outcome.cautions + cautions_of(model, nonzero_pairs))
+
+
+def _without_silent_bins(contacts: Contacts) -> tuple[Contacts, int]:
+    """Mark bins that no cell touches as unmappable. Also returns the number of usable pixels."""
+    bins, nonzero_pairs = contacts.bins, 0
+    touched = np.zeros(len(bins), bool)
+    for chrom in bins.modelled_chroms:
+        pixels, own = cis_pixels(contacts, chrom), touched[bins.span(chrom)]
+        own[pixels.first] = own[pixels.first + pixels.distance] = True
+        nonzero_pairs += len(pixels.count)
+    if not nonzero_pairs:
+        raise InputError(
+            "No cell has a contact between two different mappable bins of one chromosome, so there "
+            "is nothing to fit. Check the chosen chromosomes, or choose a finer resolution."
+        )
+    return replace(contacts, bins=replace(bins, mappable=touched)), nonzero_pairs
+
+
+def _check_clusters(n_clusters: int | None, n_cells: int) -> None:
+    if n_clusters and n_clusters > n_cells:
+        raise InputError(
+            f"{n_clusters} clusters were asked for, but only {n_cells} of the cells "
+            "have usable contacts. Ask for fewer clusters, or let Tensift choose."
+        )
+    if n_clusters and n_clusters > MAX_CLUSTERS:
+        raise InputError(f"{n_clusters} clusters were asked for, and the limit is {MAX_CLUSTERS}.")
+
+
+def _for_all_cells(values: Array, cells: Array, n_cells: int) -> Array:
+    spread = np.zeros((n_cells, *values.shape[1:]), values.dtype)
+    spread[cells] = values
+    return spread

@@ -1,0 +1,113 @@
+"""A fitted model's maps, in band form: element [k, i, d] is the pair of bins (i, i + d).
+
+Pairs that the model leaves out (the main diagonal, unmappable bins) have an intensity of 0, and
+their denoised value is the observed count.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tensift.containers.contacts import Contacts
+from tensift.zits.bands import to_dense
+from tensift.zits.count_model import MARGIN
+from tensift.zits.likelihood import (
+    Array,
+    Prediction,
+    false_zero_probability,
+    posterior_intensity,
+)
+from tensift.zits.model import FittedModel
+from tensift.zits.pixels import Cells, cis_pixels
+
+__all__ = ["CellMaps", "cell_maps", "cluster_maps", "fitted_maps", "to_dense"]
+
+CACHED_ELEMENTS = 2**17  # cells are taken in blocks that stay in the processor's cache
+
+
+@dataclass(frozen=True, eq=False)
+class CellMaps:
+    """float32 (cells, bins, distances)."""
+
+    observed: Array
+    intensity: Array  # λ; by default, given the cell's contacts around the pair
+    dropout: Array  # p
+    false_zero: Array  # the probability that a zero is false; 0 where a contact was observed
+    denoised: Array  # the expected intensity, given the pair's own count too
+
+    @property
+    def calls(self) -> Array:
+        return self.false_zero > 0.5
+
+    @property
+    def imputed(self) -> Array:
+        """The paper's rule: observed counts are kept, and false zeros become λ."""
+        return np.where(self.calls, self.intensity, self.observed)
+
+
+def cell_maps(
+    model: FittedModel, contacts: Contacts, chrom: str, cells: Cells, distance: int | None = None
+) -> CellMaps:
+    """Maps of the cells at these positions in `contacts`, fitted or new, out to `distance` bins."""
+    contacts, cells = model.on_own_bins(contacts), np.asarray(cells, np.int64)
+    chromosome, reach = _locate(model, chrom, distance)
+    observed = cis_pixels(contacts, chrom, cells, usable=False).band(reach + MARGIN)
+    within = observed[..., : reach + 1]
+    maps = CellMaps(within.copy(), *np.zeros((4, *within.shape), np.float32))
+    if chromosome is None:
+        maps.denoised[:] = within
+        return maps
+
+    # Checking one chromosome spares a pass over the whole genome of every fitted cell.
+    known = model.fitted_positions([contacts.cells[cell] for cell in cells])
+    totals = cis_pixels(contacts, chrom, cells).totals(np.zeros(observed.shape[1], np.int64))[:, 0]
+    if np.all((known >= 0) & (model.depths.by_chromosome[known, chromosome] == totals)):
+        scores, depths = model.scores[known], model.depths[known]
+    else:
+        scores, depths, _ = model.measure(contacts, cells)
+
+    size = max(1, CACHED_ELEMENTS // np.prod(observed.shape[1:]))
+    for block in (slice(first, first + size) for first in range(0, len(cells), size)):
+        own = scores[block], depths[block], reach, observed[block]
+        prediction = model.parameters.predict(chromosome, *own)
+        count, modelled = maps.observed[block], prediction.intensity > 0
+        maps.intensity[block], maps.dropout[block] = prediction.intensity, prediction.dropout
+        maps.false_zero[block] = false_zero_probability(*prediction) * (count == 0)
+        maps.denoised[block] = np.where(modelled, posterior_intensity(count, *prediction), count)
+    return maps
+
+
+def fitted_maps(model: FittedModel, chrom: str, cells: Cells) -> Prediction:
+    """λ and p of fitted cells, from the model alone."""
+    chromosome, reach = _locate(model, chrom, None)
+    if chromosome is None:
+        nothing = _empty_bands(model, chrom, len(cells), reach)
+        return Prediction(nothing, nothing, np.inf)
+    cells = np.asarray(cells, np.int64)
+    own = model.scores[cells], model.depths[cells]
+    return model.parameters.predict(chromosome, *own, reach, None)
+
+
+def cluster_maps(model: FittedModel, chrom: str, distance: int | None = None) -> Array:
+    """(clusters, bins, distances): the intensity of each cluster's average cell."""
+    chromosome, reach = _locate(model, chrom, distance)
+    maps = _empty_bands(model, chrom, model.n_clusters, reach)
+    if chromosome is not None:
+        for cluster, band in enumerate(maps):
+            members = model.scores[model.labels == cluster], model.depths[model.labels == cluster]
+            band[:] = model.parameters.predict_typical(chromosome, *members, reach).intensity[0]
+    return maps
+
+
+def _locate(model: FittedModel, chrom: str, distance: int | None) -> tuple[int | None, int]:
+    """The chromosome's position among the modelled ones, and how far its maps reach."""
+    bins = model.bins
+    name, span = bins.chroms[bins.index(chrom)], bins.span(chrom)
+    reach = min(model.max_distance, span.stop - span.start - 1)
+    chromosome = bins.modelled_chroms.index(name) if name in bins.modelled_chroms else None
+    return chromosome, reach if distance is None else min(reach, distance)
+
+
+def _empty_bands(model: FittedModel, chrom: str, count: int, reach: int) -> Array:
+    span = model.bins.span(chrom)
+    return np.zeros((count, span.stop - span.start, reach + 1), np.float32)
