@@ -77,6 +77,13 @@ def test_constant_duplicated_and_predictable_columns_reach_a_finite_optimum(orde
     assert worst_violation(x, order, [0.2, 0.01, 0.001]) < 3e-5
 
 
+def test_many_rows_with_few_distinct_margins_reach_the_optimum():
+    # Rounding errors do not average out here, as they do over many margins.
+    couplings = {(end, middle): 0.5 for end in (0, 1) for middle in range(2, 6)}
+    x = sample_ising(couplings, 6, 20_000, random_state=0)
+    assert worst_violation(x, 2, np.geomspace(0.4, 0.007, 25)) < 3e-5
+
+
 def test_single_tails_reach_the_optimum_too(monkeypatch):
     monkeypatch.setattr(lasso, "TAIL_BYTES", 0)
     assert worst_violation(planted(36, 3, 200)[1], 3, [0.1, 0.06]) < 3e-5

@@ -19,6 +19,7 @@ Array = np.ndarray
 
 TOLERANCE = 2e-5  # of optimality, as a share of λ; the objective's error is about (TOLERANCE·λ)²
 LANES = 32  # tails are scanned in multiples of this, so that the loop has no scalar remainder
+MOST_DIGITS = 33
 MOST_NEWTON_STEPS = 200
 SOLVED, TOO_DENSE, STALLED = 0, 1, 2
 
@@ -199,10 +200,10 @@ def _scan(
     # Enough digits that rounding lets in few candidates whose slope is mere noise.
     noise = 0.5 / np.sqrt(rows.n)
     affordable = max(penalty - 3.5 * noise, 0.3 * min(noise, penalty))
-    digits = 3
-    while digits < 24 and 0.2 / ((1 << digits) - 1) > affordable:
-        digits += 3
-    planes, unit, total, error = _rounded(rows.miss, rows.n, digits)
+    for digits in range(3, MOST_DIGITS + 1, 3):
+        planes, unit, total, error = _rounded(rows.miss, rows.n, digits)
+        if error <= affordable:
+            break
     # Slopes are compared in whole units. Those above `bar` are wanted.
     bar = np.int64(np.floor((min(penalty - error, upcoming) - 1e-12) / unit))
     _, heads, tails, first_tail, tail_words = candidates
