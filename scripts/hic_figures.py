@@ -2,13 +2,12 @@
 
 from pathlib import Path
 
-from tensift.model_file import load_fitted
-
 from tensift import job
 from tensift.containers.contacts import Contacts
 from tensift.figures import style
 from tensift.hic.cell_table import load_metadata
 from tensift.hic.views import fit_figures
+from tensift.model_file import load_fitted
 
 
 def main(

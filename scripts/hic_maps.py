@@ -3,13 +3,13 @@
 from pathlib import Path
 
 import numpy as np
-from tensift.model_file import load_fitted
 
 from tensift import job
 from tensift.containers.contacts import Contacts
 from tensift.hic.map_plan import plan_maps
 from tensift.hic.output_settings import MapSettings
 from tensift.hic.write_maps import write_cell_maps
+from tensift.model_file import load_fitted
 
 
 def main(

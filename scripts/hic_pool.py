@@ -2,13 +2,12 @@
 
 from pathlib import Path
 
-from tensift.model_file import load_fitted
-
 from tensift import job
 from tensift.containers.contacts import Contacts
 from tensift.hic.cell_table import groups_of, load_metadata
 from tensift.hic.pool import pool_groups, summarise_pooling
 from tensift.hic.settings import ReadSettings
+from tensift.model_file import load_fitted
 
 
 def main(

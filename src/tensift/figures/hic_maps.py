@@ -28,7 +28,7 @@ class Window:
 def cluster_maps_figure(
     window: Window, titles: Sequence[str], maps: Floats, ratios: Floats
 ) -> Figure:
-    """Each cluster's map above the diagonal, and its log2 ratio to the others below. NaN is grey."""
+    """Each cluster's map above the diagonal, and its log2 ratio to all below. NaN is grey."""
     across = len(titles) if len(titles) <= 4 else 3 if len(titles) in (5, 6, 9) else 4
     grid = Grid(-(-len(titles) // across), across, (1.9, 1.9), (0.2, 0.4), (0.65, 1, 0.5, 0.3))
     counts = _count_colours(maps)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tensift.containers.contacts import Contacts
-from tensift.tables import MISSING, as_number
+from tensift.hic.map_plan import bin_width
+from tensift.hic.write_h5ad import write_h5ad
+from tensift.tables import MISSING, as_number, write_table
 from tensift.zits.model import FittedModel
 
 Metadata = Mapping[str, Mapping[str, str]]  # {column: {cell: text}}
@@ -60,36 +63,37 @@ def as_measurements(texts: Sequence[str]) -> NDArray[np.float64] | None:
     return np.array([as_number(text) for text in texts])
 
 
-def fitted_columns(contacts: Contacts, model: FittedModel) -> dict[str, Any]:
+def _fitted_columns(contacts: Contacts, model: FittedModel) -> dict[str, Any]:
     """Our own columns for the fitted cells, without the embedding."""
     return {
         "cell": contacts.cells,
         "cluster": [str(label) if label >= 0 else "" for label in model.labels],
         "confidence": np.where(model.labels >= 0, model.confidence, np.nan),
         "contacts": contacts.contacts_read,
-        "contacts_used": contacts.usable_counts(),
+        "contacts_used": model.depths.total.astype(np.int64),
     }
 
 
-def cell_table(
-    fitted: Mapping[str, Any],
-    embedding: NDArray[np.floating],
-    set_aside: list[dict[str, str]],
+def write_cells_tsv(
+    path: Path,
+    contacts: Contacts,
+    model: FittedModel,
     metadata: Metadata,
-) -> dict[str, list[Any]]:
-    """The columns of cells.tsv: the fitted cells, then those that were set aside."""
-    axes = {f"z{axis}": values for axis, values in enumerate(embedding.T, start=1)}
+    set_aside: list[dict[str, str]],
+) -> None:
+    """The fitted cells, then those that were set aside."""
+    axes = {f"z{axis}": values for axis, values in enumerate(model.embedding.T, start=1)}
     table = {
         name: [*values, *(row.get(name, "") for row in set_aside)]
-        for name, values in {**fitted, **axes}.items()
+        for name, values in (_fitted_columns(contacts, model) | axes).items()
     }
-    table["set_aside"] = [""] * len(embedding) + [row["reason"] for row in set_aside]
+    table["set_aside"] = [""] * len(contacts) + [row["reason"] for row in set_aside]
     for column, name in output_names(metadata).items():
         table[name] = column_of(metadata, column, table["cell"])
-    return table
+    write_table(path, table)
 
 
-def typed_columns(metadata: Metadata, cells: Sequence[str]) -> dict[str, Any]:
+def _typed_columns(metadata: Metadata, cells: Sequence[str]) -> dict[str, Any]:
     """The user's columns under their output names: measurements as numbers, the rest as text."""
     columns: dict[str, Any] = {}
     for column, name in output_names(metadata).items():
@@ -97,3 +101,21 @@ def typed_columns(metadata: Metadata, cells: Sequence[str]) -> dict[str, Any]:
         numbers = as_measurements(texts)
         columns[name] = texts if numbers is None else numbers
     return columns
+
+
+def write_cells_h5ad(
+    path: Path, contacts: Contacts, model: FittedModel, metadata: Metadata
+) -> None:
+    """The fitted cells for scanpy, with their contacts in each class of distance as the matrix."""
+    edges = model.distance_edges * bin_width(model.bins)
+    write_h5ad(
+        path,
+        model.distance_profile.astype(np.float32),
+        obs=_fitted_columns(contacts, model) | _typed_columns(metadata, contacts.cells),
+        var={
+            "distance": [f"{start}-{end}" for start, end in pairwise(edges)],
+            "from_bp": edges[:-1],
+            "below_bp": edges[1:],
+        },
+        obsm={"X_zits": model.embedding},
+    )

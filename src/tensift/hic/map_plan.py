@@ -12,6 +12,7 @@ from tensift.containers.contacts import Bins, Contacts
 from tensift.errors import InputError, listing
 from tensift.hic.output_settings import MapSettings
 from tensift.hic.wording import byte_size
+from tensift.zits.bands import modelled_pairs
 from tensift.zits.model import FittedModel
 
 DEFAULT_BINS, DEFAULT_BP = 50, 10_000_000
@@ -31,7 +32,7 @@ class MapPlan:
 
 
 def plan_maps(contacts: Contacts, model: FittedModel, settings: MapSettings) -> MapPlan:
-    bins = contacts.bins
+    bins = model.bins
     width = bin_width(bins)
     asked = settings.map_distance or max(DEFAULT_BINS * width, DEFAULT_BP)
     distance = min(max(asked // width, 1), model.max_distance)
@@ -57,7 +58,7 @@ def require_space(needed: int, path: Path) -> None:
     if needed > free:
         raise InputError(
             f"The per-cell maps need about {byte_size(needed)}, but the disk has {byte_size(free)} "
-            "free. Free some space, or write less with --map-cells, --map-regions or --map-distance."
+            "free. Free some, or write less with --map-cells, --map-regions or --map-distance."
         )
 
 
@@ -66,22 +67,17 @@ def bin_width(bins: Bins) -> int:
     return bins.resolution or int(np.median(bins.end - bins.start))
 
 
-def modelled_pairs(mappable: NDArray[np.bool_], distance: int) -> NDArray[np.bool_]:
-    """Element [i, d] says whether one chromosome's bins i and i + d both count."""
-    distance = min(distance, len(mappable) - 1)
-    padded = np.append(mappable, np.zeros(distance, bool))
-    return mappable[:, None] & np.lib.stride_tricks.sliding_window_view(padded, distance + 1)
-
-
 def _pairs(
     bins: Bins, distance: int, regions: list[tuple[str, int, int]]
 ) -> dict[str, NDArray[np.bool_]]:
-    """The pairs that have both bins in one of the regions."""
+    """The pairs that have both bins in one of the regions, with the main diagonal."""
     pairs: dict[str, NDArray[np.bool_]] = {}
     for chrom, first, stop in sorted(regions, key=lambda region: bins.index(region[0])):
         inside = bins.mappable[bins.span(chrom)].copy()
         inside[:first] = inside[stop:] = False
-        pairs[chrom] = modelled_pairs(inside, distance) | pairs.get(chrom, False)
+        own = modelled_pairs(inside, min(distance, len(inside) - 1))
+        own[:, 0] = inside
+        pairs[chrom] = own | pairs.get(chrom, False)
     return pairs
 
 

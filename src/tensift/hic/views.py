@@ -12,8 +12,9 @@ from tensift.figures.hic_cells import convergence_figure, depth_figure, embeddin
 from tensift.figures.hic_layout import shortened
 from tensift.figures.hic_maps import Window, cluster_maps_figure, denoising_figure
 from tensift.hic.cell_table import Metadata, as_measurements, column_of
-from tensift.hic.map_plan import bin_width, modelled_pairs
+from tensift.hic.map_plan import bin_width
 from tensift.hic.wording import counted
+from tensift.zits.bands import modelled_pairs
 from tensift.zits.maps import cell_maps, cluster_maps, to_dense
 from tensift.zits.model import FittedModel
 
@@ -27,7 +28,7 @@ def fit_figures(
     contacts: Contacts, model: FittedModel, metadata: Metadata, first_columns: list[str | None]
 ) -> Iterator[tuple[str, Figure]]:
     """The figures by name, one at a time. `first_columns` are shown before the user's others."""
-    depth = contacts.usable_counts()
+    depth = model.depths.total.astype(np.int64)
     columns = _columns(metadata, contacts.cells, first_columns)
     yield "embedding", embedding_figure(model.embedding, model.labels, depth, columns)
     yield "cluster_maps", _clusters(model)
@@ -75,9 +76,7 @@ def _window(model: FittedModel, most_bins: int) -> tuple[Window, slice, NDArray[
     first = int(np.convolve(mappable, np.ones(size), "valid").argmax())
     rows = slice(first, first + size)
     window = Window(chrom, bins.start[span][first], bins.end[span][rows][-1])
-    modelled = modelled_pairs(mappable[rows], size - 1)
-    modelled[:, 0] = False
-    return window, rows, modelled
+    return window, rows, modelled_pairs(mappable[rows], size - 1)
 
 
 def _square(bands: Floats, modelled: NDArray[np.bool_]) -> Floats:

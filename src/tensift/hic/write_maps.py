@@ -9,10 +9,11 @@ from numpy.typing import NDArray
 
 from tensift.containers.contacts import Bins, Contacts, Pixels
 from tensift.hic.cell_table import cluster_names
-from tensift.hic.map_plan import MapPlan, modelled_pairs, require_space
+from tensift.hic.map_plan import MapPlan, require_space
 from tensift.hic.write_cooler import PixelTable, scool_writer
 from tensift.parallel import thread_map
 from tensift.progress import track
+from tensift.zits.bands import modelled_pairs
 from tensift.zits.maps import cell_maps, cluster_maps
 from tensift.zits.model import FittedModel
 
@@ -48,11 +49,12 @@ def write_cell_maps(
 
 def write_cluster_maps(path: Path, model: FittedModel) -> None:
     bins, distance = model.bins, model.max_distance
-    pairs = {c: modelled_pairs(bins.mappable[bins.span(c)], distance) for c in bins.modelled_chroms}
-    for mask in pairs.values():
-        mask[:, 0] = False  # the model has no main diagonal
+    pairs, values = {}, []
+    for chrom in bins.modelled_chroms:
+        bands = cluster_maps(model, chrom)
+        pairs[chrom] = modelled_pairs(bins.mappable[bins.span(chrom)], bands.shape[-1] - 1)
+        values.append(_take(bands, pairs[chrom]))
     positions = _positions(bins, pairs)
-    values = [_take(cluster_maps(model, chrom), mask) for chrom, mask in pairs.items()]
     about = {"method": model.settings.method, "modelled_distance_bins": int(distance)}
     with scool_writer(path, bins, about) as add:
         for label, name in enumerate(cluster_names(model)):
@@ -98,7 +100,7 @@ def _block_maps(
 def _imputed(
     observed: Pixels, positions: Positions, intensity: NDArray[np.float32], called: NDArray[np.intp]
 ) -> PixelTable:
-    """Every observed pixel, modelled or not, and the intensity at each zero that is called false."""
+    """Every observed pixel, modelled or not, and the intensity at each zero called false."""
     bin1 = np.concatenate([observed.bin1, positions[0][called]])
     bin2 = np.concatenate([observed.bin2, positions[1][called]])
     exact = np.float32 if observed.counts.max(initial=0) <= 2**24 else np.float64
