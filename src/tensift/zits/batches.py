@@ -2,19 +2,19 @@
 
 import numpy as np
 
-from tensift.zits.cluster_count import count_clusters
-from tensift.zits.clustering import Mixture, fit_mixture, group_centres
+from tensift.zits.clustering import Mixture, fit_mixture, mixture_from, without_batch_means
+from tensift.zits.groups import separate_groups
 from tensift.zits.likelihood import Array
 
 COINCIDING = 0.9
 CONFOUNDED = (
-    "Batch and cluster cannot be told apart: a group of similar cells coincides with its batches, "
+    "Batch and cluster cannot be told apart: a group of similar cells has its batches to itself, "
     "so correcting for batch also removes what sets that group apart. Compare a run without the "
-    "batch column; only batches that share cell types can settle it."
+    "batch column; only batches that mix cell types can settle it."
 )
 UNSUPPORTED = (
     "The cells do not fall into {asked} clearly separate groups (the data show {found}), so some "
-    "clusters may cut through one group or a gradient."
+    "clusters overlap, or cut through one group or a gradient."
 )
 
 
@@ -28,55 +28,45 @@ def cluster_in_batches(
 ) -> tuple[Mixture, tuple[str, ...]]:
     """The mixture, and cautions for the user."""
 
-    def count(corrected: Array) -> int:
-        return count_clusters(corrected[:, :n_significant], amplitude, rng) if n_significant else 1
+    def groups_of(corrected: Array) -> Array:
+        return separate_groups(corrected[:, :n_significant], amplitude, rng)
 
-    shifts = group_centres(points, amplitude, np.eye(batch.max() + 1)[batch])
-    found = count(points - amplitude[:, None] * shifts[batch])
-    mixture = fit_mixture(points, amplitude, batch, n_clusters or found, rng)
+    def mixture_of(groups: Array) -> Mixture:
+        if n_clusters and n_clusters != groups.max() + 1:
+            return fit_mixture(points, amplitude, n_clusters, rng, batch)
+        return mixture_from(points, amplitude, batch, np.eye(groups.max() + 1)[groups])
+
+    groups = groups_of(without_batch_means(points, amplitude, batch))
+    mixture = mixture_of(groups)
     cautions = []
     if batch.any():
         # Batch means also hold the batches' different mixes of cells; the mixture's shifts do not.
-        found = count(mixture.corrected(points, amplitude, batch))
-        if n_clusters is None and found != len(mixture.centres):
-            mixture = fit_mixture(points, amplitude, batch, found, rng)
-        if _confounded(points, amplitude, batch, mixture, found, rng):
+        groups = groups_of(mixture.corrected(points, amplitude, batch))
+        mixture = mixture_of(groups)
+        plain = groups_of(points)
+        if not plain.any() and n_clusters:
+            plain = (
+                fit_mixture(points, amplitude, n_clusters, rng)
+                .membership(points, amplitude)
+                .argmax(axis=1)
+            )
+        if _confounded(plain, groups, batch):
             cautions.append(CONFOUNDED)
-    if found < len(mixture.centres):
-        cautions.append(UNSUPPORTED.format(asked=len(mixture.centres), found=found))
+    if groups.max() + 1 < len(mixture.centres):
+        cautions.append(UNSUPPORTED.format(asked=len(mixture.centres), found=groups.max() + 1))
     return mixture, tuple(cautions)
 
 
-def _confounded(
-    points: Array,
-    amplitude: Array,
-    batch: Array,
-    mixture: Mixture,
-    found: int,
-    rng: np.random.Generator,
-) -> bool:
-    """Whether some group of cells has batches to itself, with no cell type to link them to others."""
-    corrected = mixture.corrected(points, amplitude, batch)
-    labels = mixture.membership(corrected, amplitude).argmax(axis=1)
-    n_clusters = len(mixture.centres)
-    table = np.eye(n_clusters)[labels].T @ np.eye(batch.max() + 1)[batch]
-    if n_clusters > 1 and _has_own_batches(table):
-        return True
-    # A batch of a single cluster may have been shifted onto any of them.
-    single = (
-        table.max(axis=0) >= COINCIDING * table.sum(axis=0) if found > 1 else batch.max() + 1 > 0
-    )
-    single = np.broadcast_to(single, table.shape[1])
-    plain = fit_mixture(
-        points, amplitude, 0 * batch, max(n_clusters, count_clusters(points, amplitude, rng)), rng
-    )
-    before = plain.membership(points, amplitude).argmax(axis=1)
-    table = np.eye(len(plain.centres))[before].T @ np.eye(batch.max() + 1)[batch]
-    return len(table) > 1 and _has_own_batches(table, single)
+def _confounded(before: Array, after: Array, batch: Array) -> bool:
+    """Whether a group found before correction is made of batches that hold nothing else.
 
-
-def _has_own_batches(table: Array, eligible: Array | bool = True) -> bool:
-    """Whether a cluster (row) is made of batches (columns) that hold little else."""
-    filled = (table >= COINCIDING * table.sum(axis=0)) & eligible
-    sizes = table.sum(axis=1)
-    return bool(np.any(((table * filled).sum(axis=1) >= COINCIDING * sizes) & (sizes > 0)))
+    A batch that still spans several groups after correction anchors its own shift, and is fine.
+    """
+    before_table, after_table = (
+        np.eye(labels.max() + 1)[labels].T @ np.eye(batch.max() + 1)[batch]
+        for labels in (before, after)
+    )
+    nearly_all = COINCIDING * np.bincount(batch)
+    unanchored = after_table.max(axis=0) >= nearly_all
+    in_own_batches = (before_table * (before_table >= nearly_all) * unanchored).sum(axis=1)
+    return before.any() and bool(np.any(in_own_batches > COINCIDING * before_table.sum(axis=1)))

@@ -32,8 +32,15 @@ class Mixture:
         """(cells, clusters) probabilities."""
         return softmax(self._log_joint(self._distances(corrected, amplitude)))
 
+    def log_likelihood(self, corrected: Array, amplitude: Array) -> float:
+        log_joint = self._log_joint(self._distances(corrected, amplitude))
+        return float(np.logaddexp.reduce(log_joint, axis=1).sum())
+
+    def whitening(self) -> Array:
+        return np.linalg.inv(np.linalg.cholesky(self.scatter)).T
+
     def _distances(self, corrected: Array, amplitude: Array) -> Array:
-        whiten = np.linalg.inv(np.linalg.cholesky(self.scatter)).T
+        whiten = self.whitening()
         return _squared_distances(corrected @ whiten, amplitude, self.centres @ whiten)
 
     def _log_joint(self, distances: Array) -> Array:
@@ -79,22 +86,47 @@ def k_means(points: Array, amplitude: Array, n_clusters: int, rng: np.random.Gen
     return labels
 
 
+def tightest_k_means(points: Array, n_clusters: int, rng: np.random.Generator) -> Array:
+    """The best of several runs, for cells of equal precision."""
+    amplitude = np.ones(len(points))
+
+    def spread(labels: Array) -> float:
+        centres = group_centres(points, amplitude, np.eye(n_clusters)[labels])
+        return float(np.sum((points - centres[labels]) ** 2))
+
+    return min((k_means(points, amplitude, n_clusters, rng) for _ in range(STARTS)), key=spread)
+
+
+def without_batch_means(points: Array, amplitude: Array, batch: Array) -> Array:
+    means = group_centres(points, amplitude, np.eye(batch.max() + 1)[batch])
+    return points - amplitude[:, None] * means[batch]
+
+
 def fit_mixture(
-    points: Array, amplitude: Array, batch: Array, n_clusters: int, rng: np.random.Generator
+    points: Array,
+    amplitude: Array,
+    n_clusters: int,
+    rng: np.random.Generator,
+    batch: Array | None = None,
+    n_starts: int = STARTS,
 ) -> Mixture:
     """The likeliest mixture from several k-means starts."""
-    in_batch = np.eye(batch.max() + 1)[batch]
-    shifts = group_centres(points, amplitude, in_batch)
-    centred = points - amplitude[:, None] * shifts[batch]
+    batch = np.zeros(len(points), np.int64) if batch is None else batch
+    centred = without_batch_means(points, amplitude, batch)
     # Halfway to white: a strong factor's spread must not hide the clusters along a weak one.
     evened = centred / np.sqrt(centred.std(axis=0) + 1e-12)
-    starts = (k_means(evened, amplitude, n_clusters, rng) for _ in range(STARTS))
+    starts = (k_means(evened, amplitude, n_clusters, rng) for _ in range(n_starts))
     distinct = {_by_first_appearance(labels).tobytes(): labels for labels in starts}
     fits = [
-        _run_em(points, amplitude, batch, shifts, np.eye(n_clusters)[labels])
-        for labels in distinct.values()
+        mixture_from(points, amplitude, batch, np.eye(n_clusters)[s]) for s in distinct.values()
     ]
-    return max(fits, key=lambda fit: fit[1])[0]
+    return max(
+        fits, key=lambda fit: fit.log_likelihood(fit.corrected(points, amplitude, batch), amplitude)
+    )
+
+
+def same_partition(labels: Array, other: Array) -> bool:
+    return np.array_equal(_by_first_appearance(labels), _by_first_appearance(other))
 
 
 def _by_first_appearance(labels: Array) -> Array:
@@ -102,11 +134,11 @@ def _by_first_appearance(labels: Array) -> Array:
     return first[inverse]
 
 
-def _run_em(
-    points: Array, amplitude: Array, batch: Array, shifts: Array, membership: Array
-) -> tuple[Mixture, float]:
+def mixture_from(points: Array, amplitude: Array, batch: Array, membership: Array) -> Mixture:
+    """Run EM from a (cells, clusters) membership."""
     n_cells, n_factors = points.shape
-    in_batch = np.eye(len(shifts))[batch]
+    in_batch = np.eye(batch.max() + 1)[batch]
+    shifts = group_centres(points, amplitude, in_batch)
     weights, previous = membership, -np.inf
     # A weak prior keeps the scatter invertible when cells are few.
     floor = np.eye(n_factors) * (points.var(axis=0).min() * n_factors / 10 + 1e-12)
@@ -118,8 +150,7 @@ def _run_em(
         common = in_batch.mean(axis=0) @ shifts
         centres, shifts = centres + common, shifts - common
         corrected = points - amplitude[:, None] * shifts[batch]
-        between = (centres.T * (amplitude**2 @ weights)) @ centres
-        scatter = _scatter(corrected, amplitude, weights, centres, between) + floor
+        scatter = _scatter(corrected, amplitude, weights, centres) + floor
         shares = (membership.sum(axis=0) + 1) / (n_cells + len(centres))
         mixture = Mixture(centres, shares, scatter / n_cells, shifts)
 
@@ -131,11 +162,10 @@ def _run_em(
         if log_likelihood - previous < 1e-4:
             break
         previous = log_likelihood
-    return mixture, log_likelihood
+    return mixture
 
 
-def _scatter(
-    points: Array, amplitude: Array, weights: Array, centres: Array, between: Array
-) -> Array:
+def _scatter(points: Array, amplitude: Array, weights: Array, centres: Array) -> Array:
+    between = (centres.T * (amplitude**2 @ weights)) @ centres
     cross = (points.T * amplitude) @ weights @ centres
     return (points.T * weights.sum(axis=1)) @ points - cross - cross.T + between

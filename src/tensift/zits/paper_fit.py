@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,19 +12,19 @@ from tensift.parallel import thread_map
 from tensift.progress import track
 from tensift.zits import paper_solver
 from tensift.zits.basis import orthonormal_basis
-from tensift.zits.cluster_count import count_clusters
-from tensift.zits.clustering import fit_mixture
+from tensift.zits.clustering import same_partition
 from tensift.zits.likelihood import Array
 from tensift.zits.model import Outcome
 from tensift.zits.paper_model import Factors, PaperParameters, joined
-from tensift.zits.pixels import CisPixels, cis_pixels
+from tensift.zits.paper_starts import labels_from_embedding, labels_from_pictures
+from tensift.zits.pixels import cis_pixels
 from tensift.zits.settings import ZitsSettings
 
 USUAL_RANK = 4
 MAX_LOCI = 3000
 MAX_ROUNDS = 25
 ITERATIONS_IN_ROUND = 40
-START_GRIDS = (6, 20)
+RESTARTS = 2
 
 
 @dataclass(eq=False)
@@ -66,72 +67,59 @@ class _Chromosome:
         return joined(self.blocks)
 
 
+class _Attempt(NamedTuple):
+    parameters: PaperParameters
+    log_likelihoods: Array
+    losses: list[float]
+    converged: bool
+
+
 def fit_paper(
     contacts: Contacts, cells: Array, settings: ZitsSettings, rng: np.random.Generator
 ) -> Outcome:
     """Fit to the `cells` that have usable contacts."""
     names = contacts.bins.modelled_chroms
     chromosomes = [_Chromosome(contacts, name, settings, rng.spawn(1)[0]) for name in names]
-    labels = np.full(len(contacts), -1)
-    labels[cells], n_clusters = _first_labels(contacts, cells, settings.n_clusters, rng)
-    mappable = tuple(chromosome.mappable for chromosome in chromosomes)
-    losses: list[float] = []
-    afresh, converged = True, False
-    for _ in track(range(MAX_ROUNDS), "Fitting ZITS", MAX_ROUNDS):
-        improve = partial(_Chromosome.improve, labels=labels, n_clusters=n_clusters, afresh=afresh)
-        parameters = PaperParameters(tuple(thread_map(improve, chromosomes)), mappable)
-        log_likelihoods = parameters.scores(contacts, cells)
-        losses.append(-log_likelihoods.max(axis=1).sum())
-        moved = np.any(labels[cells] != log_likelihoods.argmax(axis=1))
-        labels[cells] = log_likelihoods.argmax(axis=1)
-        afresh = False
-        converged = not moved and len(losses) > 1 and losses[-2] - losses[-1] < _tolerance(losses)
-        if converged:
+    labels, n_clusters = labels_from_pictures(contacts, cells, settings.n_clusters, rng)
+    best = _alternate(chromosomes, cells, labels, n_clusters)
+    for _ in range(RESTARTS):
+        labels = labels_from_embedding(contacts, cells, best.parameters, n_clusters, rng)
+        if same_partition(labels, best.log_likelihoods.argmax(axis=1)):
             break
+        attempt = _alternate(chromosomes, cells, labels, n_clusters)
+        if attempt.losses[-1] > best.losses[-1] - _tolerance(best.losses):
+            break
+        best = attempt
     chosen: dict[str, int | float] = {
         "Rank of the locus embedding": max(chromosome.rank for chromosome in chromosomes),
         "Basis functions, at most": max(chromosome.basis.shape[1] for chromosome in chromosomes),
     }
-    reach = max(map(len, mappable)) - 1
-    trace = np.array(losses), "Negative log-likelihood", bool(converged)
-    return Outcome(parameters, log_likelihoods, reach, *trace, chosen)
+    reach = max(len(chromosome.mappable) for chromosome in chromosomes) - 1
+    trace = np.array(best.losses), "Negative log-likelihood", best.converged
+    return Outcome(best.parameters, best.log_likelihoods, reach, *trace, chosen)
+
+
+def _alternate(
+    chromosomes: list[_Chromosome], cells: Array, first_labels: Array, n_clusters: int
+) -> _Attempt:
+    contacts = chromosomes[0].contacts
+    mappable = tuple(chromosome.mappable for chromosome in chromosomes)
+    labels = np.full(len(contacts), -1)
+    labels[cells] = first_labels
+    losses: list[float] = []
+    for _ in track(range(MAX_ROUNDS), "Fitting ZITS", MAX_ROUNDS):
+        step = partial(_Chromosome.improve, labels=labels, n_clusters=n_clusters, afresh=not losses)
+        parameters = PaperParameters(tuple(thread_map(step, chromosomes)), mappable)
+        log_likelihoods = parameters.scores(contacts, cells)
+        losses.append(-float(log_likelihoods.max(axis=1).sum()))
+        moved = np.any(labels[cells] != log_likelihoods.argmax(axis=1))
+        labels[cells] = log_likelihoods.argmax(axis=1)
+        converged = not moved and len(losses) > 1 and losses[-2] - losses[-1] < _tolerance(losses)
+        if converged:
+            break
+    return _Attempt(parameters, log_likelihoods, losses, converged)
 
 
 def _tolerance(losses: list[float]) -> float:
-    # A tenth of a nat is far below the sampling error; on millions of pairs, so is a millionth.
-    return max(0.1, 1e-6 * abs(losses[-1]))
-
-
-def _first_labels(
-    contacts: Contacts, cells: Array, n_clusters: int | None, rng: np.random.Generator
-) -> tuple[Array, int]:
-    """Clusters of the principal components of coarse pictures of the cells."""
-    chroms = contacts.bins.modelled_chroms
-    features = np.hstack([_coarse_picture(cis_pixels(contacts, c, cells)) for c in chroms])
-    features -= features.mean(axis=0)
-    features /= features.std(axis=0) + 1e-9
-    components = rng.normal(size=(len(cells), (n_clusters or 8) + 1)).astype(np.float32)
-    for _ in range(8):
-        directions = np.linalg.qr(features.T @ components)[0]
-        components = features @ directions
-    vectors, strengths, _ = np.linalg.svd(components.astype(float), full_matrices=False)
-    points, amplitude = vectors * strengths, np.ones(len(cells))
-    n_clusters = n_clusters or count_clusters(points, amplitude, rng)
-    mixture = fit_mixture(points, amplitude, np.zeros(len(cells), int), n_clusters, rng)
-    return mixture.membership(points, amplitude).argmax(axis=1), n_clusters
-
-
-def _coarse_picture(pixels: CisPixels) -> Array:
-    """Each cell's non-zero pairs, which show p, and its log counts, which show λ, on two grids."""
-    pictures = []
-    for side in START_GRIDS:
-        row, column = (
-            locus * side // pixels.n_bins
-            for locus in (pixels.first, pixels.first + pixels.distance)
-        )
-        n_squares = side * (side + 1) // 2
-        index = pixels.cell.astype(np.int64) * n_squares + column * (column + 1) // 2 + row
-        for weights in (None, np.log(pixels.count)):
-            sums = np.bincount(index, weights, pixels.n_cells * n_squares)
-            pictures.append(sums.reshape(-1, n_squares).astype(np.float32))
-    return np.hstack(pictures)
+    # A tenth of a nat is far below the sampling error; on real maps, so is the model's misfit.
+    return max(0.1, 2e-6 * abs(losses[-1]))
