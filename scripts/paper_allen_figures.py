@@ -1,0 +1,28 @@
+"""Write the tables and figures of the Allen analyses."""
+
+from pathlib import Path
+
+from tensift import job
+from tensift.containers.samples import load_samples
+from tensift.figures import style
+from tensift.figures.paper_allen import allen_figures
+from tensift.ising.result import load_fits
+from tensift.paper.allen_tables import with_control, write_tables
+from tensift.paper.plan import ANALYSES
+
+
+def main(
+    samples: list[Path], fits: list[Path], tables: list[Path], figures: list[Path], stand_in: str
+) -> None:
+    results = {
+        analysis: list(zip(load_samples(rows), load_fits(fit), strict=True))
+        for analysis, rows, fit in zip(ANALYSES, samples, fits, strict=True)
+    }
+    results = with_control(results)
+    write_tables(results, {path.stem: path for path in tables})
+    for name, figure in allen_figures(results, stand_in):
+        style.save(figure, *(path for path in figures if path.stem == name))
+
+
+if __name__ == "__main__":
+    job.run(main)

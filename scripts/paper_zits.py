@@ -1,0 +1,16 @@
+"""Run one share of the replicates of the ZITS paper's simulations."""
+
+from pathlib import Path
+
+from tensift import job
+from tensift.paper import zip_checks, zits_experiments
+from tensift.paper.replicates import run_share, save_rows
+
+
+def main(rows: Path, quick: bool, random_state: int | None, part: int, parts: int) -> None:
+    experiments = [*zits_experiments.experiments(quick), zip_checks.experiment()]
+    save_rows(run_share(experiments, random_state, part, parts), rows)
+
+
+if __name__ == "__main__":
+    job.run(main)
