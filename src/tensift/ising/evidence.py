@@ -23,43 +23,47 @@ class Evidence:
     jump: float  # the score's third cumulant over its second: 0 unless nodes are mostly off or on
 
 
-@dataclass
-class _Pooled:
-    """Sums over the nodes of a hyperedge, each weighted by the root of its information."""
-
-    direction: np.ndarray  # of the scores of the clusters
-    root: float = 0.0
-    information: float = 0.0
-    jump: float = 0.0
-
-    def add(self, other: "_Pooled") -> None:
-        self.direction += other.direction
-        self.root += other.root
-        self.information += other.information
-        self.jump += other.jump
-
-    def evidence(self) -> Evidence:
-        # The nodes see the same rows, so their roots are never less alike than independent ones.
-        variance = max(float(self.direction @ self.direction), self.information)
-        if not variance:
-            return Evidence(0.0, 0.0, 0.0)
-        z = abs(self.root) / variance**0.5
-        return Evidence(z, self.information**2 / variance, abs(self.jump) / self.information)
+@dataclass(frozen=True)
+class _NodeTest:
+    root: float  # signed, and deflated by the dependence within trials
+    information: float
+    jump: float
+    direction: np.ndarray  # the clusters' scores, scaled to length 1
+    unexplained: float  # the share of the node's variance that its other hyperedges leave
 
 
 def weigh_evidence(model: Model, edges: Iterable[Edge]) -> dict[Edge, Evidence]:
     holding = by_node(edges)
     nodes = sorted(holding)
     tests = model.map(lambda node: _node_tests(model, node, holding[node]), nodes, "Testing")
-    pooled: dict[Edge, _Pooled] = {}
+    waiting: dict[Edge, list[_NodeTest]] = {}
+    evidence = {}
     for node, node_tests in zip(nodes, tests, strict=True):
         for edge, test in zip(holding[node], node_tests, strict=True):
-            if pooled.setdefault(edge, test) is not test:
-                pooled[edge].add(test)
-    return {edge: total.evidence() for edge, total in pooled.items()}
+            waiting.setdefault(edge, []).append(test)
+            if node == edge[-1]:
+                evidence[edge] = _combined(waiting.pop(edge))
+    return evidence
 
 
-def _node_tests(model: Model, node: int, edges: list[Edge]) -> list[_Pooled]:
+def _combined(tests: list[_NodeTest]) -> Evidence:
+    """The nodes' roots, each weighted by the root of its information."""
+    weights = np.sqrt([test.information for test in tests])
+    if not (total := weights @ weights):
+        return Evidence(0.0, 0.0, 0.0)
+    # Nodes see the same rows, so their roots differ only through their other hyperedges. The
+    # clusters' scores can be less alike than that: small strata spread a score over several trials.
+    directions = np.array([test.direction for test in tests])
+    alike = np.sqrt([test.unexplained for test in tests])
+    correlation = np.maximum(directions @ directions.T, np.outer(alike, alike))
+    np.fill_diagonal(correlation, 1)
+    variance = weights @ correlation @ weights
+    z = abs(weights @ [test.root for test in tests]) / np.sqrt(variance)
+    jump = abs(weights**2 @ [test.jump for test in tests]) / total
+    return Evidence(float(z), float(total**2 / variance), float(jump))
+
+
+def _node_tests(model: Model, node: int, edges: list[Edge]) -> list[_NodeTest]:
     fit = model.nodes[node]
     weights = model.rows.weigh(node, fit.odds)
     curvature = model.curvature(node) if any(edge in fit.theta for edge in edges) else None
@@ -69,19 +73,19 @@ def _node_tests(model: Model, node: int, edges: list[Edge]) -> list[_Pooled]:
         if curvature is not None and edge in fit.theta:
             odds, makeup = _without(model, node, edge, curvature)
             features = np.concatenate([makeup, features])
-            tests.append(_test(model, node, odds, model.rows.weigh(node, odds), features))
+            tests.append(_test(model, node, edge, odds, model.rows.weigh(node, odds), features))
         else:
-            tests.append(_test(model, node, fit.odds.copy(), weights, features))
+            tests.append(_test(model, node, edge, fit.odds.copy(), weights, features))
     return tests
 
 
 def _without(
     model: Model, node: int, edge: Edge, curvature: Curvature
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The odds without one hyperedge, and the direction in which the others would make up for it."""
+    """The odds without one hyperedge, and the direction in which the others make up for it."""
     fit = model.nodes[node]
     index = list(fit.theta).index(edge)
-    odds = model.shifted(node, fit.odds, -fit.theta[edge] * curvature.features[index])
+    odds = model.nudged(node, fit.odds, -fit.theta[edge] * curvature.features[index])
     slopes = curvature.covariance[index] / curvature.covariance[index, index]
     slopes[index] = 0
     return odds, slopes[None].astype(np.float32) @ curvature.features
@@ -115,15 +119,16 @@ def _unexplained(model: Model, partner: int, node: int) -> np.ndarray:
         theta = np.array([fit.theta[edge] for edge in shared], np.float32)
         rests = [tuple(other for other in edge if other != node) for edge in shared]
         pull = (theta @ model.features(partner, rests)) * model.centred[node]
-        odds = model.shifted(partner, odds, -pull)
+        odds = model.nudged(partner, odds, -pull)
     return 2 * model.residual(partner, odds)
 
 
 def _test(
-    model: Model, node: int, odds: np.ndarray, weights: Weights, features: np.ndarray
-) -> _Pooled:
+    model: Model, node: int, edge: Edge, odds: np.ndarray, weights: Weights, features: np.ndarray
+) -> _NodeTest:
     rows = model.rows
-    rows.project_out_fields(features, weights)
+    if len(edge) > 2:  # a single node is centred in each stratum already
+        rows.project_out_fields(features[-1:], weights)
     scores = np.zeros(rows.n_clusters)
     root, information, jump, row_squares = test_last_feature(
         rows.x[node],
@@ -137,7 +142,6 @@ def _test(
     )
     squares = float(scores @ scores)
     inflation = rows.inflation(squares, row_squares)
-    information /= inflation
-    direction = scores * (information / squares) ** 0.5 if squares else scores
-    root *= (information / inflation) ** 0.5
-    return _Pooled(direction, root, information, information * jump)
+    direction = (scores / (squares**0.5 or 1)).astype(np.float32)
+    unexplained = min(4 * float(weights.variance.mean()) / model.variances[node], 1.0)
+    return _NodeTest(root / inflation**0.5, information / inflation, jump, direction, unexplained)

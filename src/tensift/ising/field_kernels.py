@@ -17,22 +17,19 @@ ONE = np.float32(1)
 @njit(cache=True, nogil=True, error_model="numpy")
 def fit_fields(x: np.ndarray, odds: np.ndarray, labels: np.ndarray, firsts: np.ndarray) -> None:
     """Refit the additive fields by maximum likelihood, one factor at a time, updating `odds`."""
-    sums = np.empty((2 * firsts[-1], 2))
+    sums = np.empty((firsts[-1], 4))
     factors = np.empty(2 * firsts[-1], np.float32)
     settled = 0
     for sweep in range(MOST_SWEEPS * len(labels)):
         factor = sweep % len(labels)
-        first, last = firsts[factor], firsts[factor + 1]
-        for side in range(2 * first, 2 * last):
-            sums[side, 0] = sums[side, 1] = 0
-        for row in range(len(x)):
-            side = np.uint64(2 * labels[factor, row] + (x[row] > 0))
-            hit = ONE / (ONE + odds[row])
-            sums[side, 0] += odds[row] * hit
-            sums[side, 1] += odds[row] * hit * hit
+        strata, first, last = labels[factor], firsts[factor], firsts[factor + 1]
+        for stratum in range(first, last):
+            for column in range(4):
+                sums[stratum, column] = 0
+        _sum_misses(x, odds, strata, sums)
         misfit = _field_steps(sums, first, last, factors)
         for row in range(len(x)):
-            side = np.uint64(2 * labels[factor, row] + (x[row] > 0))
+            side = np.uint64(2 * strata[row] + (x[row] > 0))
             odds[row] = min(odds[row] * factors[side], LARGEST_ODDS)
         # Newton's step leaves far less than the misfit that it met.
         settled = settled + 1 if misfit < 0.05 + 1e-4 * firsts[-1] else 0
@@ -41,16 +38,26 @@ def fit_fields(x: np.ndarray, odds: np.ndarray, labels: np.ndarray, firsts: np.n
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
+def _sum_misses(x: np.ndarray, odds: np.ndarray, strata: np.ndarray, sums: np.ndarray) -> None:
+    """By stratum: the chances of missing the rows of -1 and of +1, and those rows' variances."""
+    for row in range(len(x)):
+        hit = ONE / (ONE + odds[row])
+        side = np.uint64(x[row] > 0)
+        sums[strata[row], side] += odds[row] * hit
+        sums[strata[row], side + np.uint64(2)] += odds[row] * hit * hit
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
 def _field_steps(sums: np.ndarray, first: int, last: int, factors: np.ndarray) -> float:
     """Newton's step for log(misses of +1 / misses of -1) = 0, as a factor on each side's odds."""
     misfit = 0.0
     for stratum in range(first, last):
-        down, up = sums[2 * stratum, 0], sums[2 * stratum + 1, 0]
+        down, up = sums[stratum, 0], sums[stratum, 1]
         if down == 0 or up == 0:
             factors[2 * stratum] = factors[2 * stratum + 1] = 0
             misfit += down + up
             continue
-        down_slope, up_slope = sums[2 * stratum, 1], sums[2 * stratum + 1, 1]
+        down_slope, up_slope = sums[stratum, 2], sums[stratum, 3]
         misfit += (up - down) ** 2 / (down_slope + up_slope)
         power = 1 / max(down_slope / down + up_slope / up, 0.5)
         ratio = up / down
@@ -72,17 +79,31 @@ def weigh(
     for row in range(len(odds)):
         hit = ONE / (ONE + odds[row])
         variance[row] = odds[row] * hit * hit
-        leverage[row] = 0
+        leverage[row] = 1
     for factor in range(len(labels)):
-        for row in range(len(odds)):
-            inverse_totals[labels[factor, row]] += variance[row]
+        _add_by_stratum(variance, leverage, labels[factor], inverse_totals)
     for stratum in range(len(inverse_totals)):
         total = inverse_totals[stratum]
         inverse_totals[stratum] = 1 / total if total > 1e-20 else 0
-    for factor in range(len(labels)):
-        for row in range(len(odds)):
-            share = variance[row] * inverse_totals[labels[factor, row]]
-            leverage[row] = min(leverage[row] + share, MOST_LEVERAGE)
+    for row in range(len(odds)):
+        share = 0.0
+        for factor in range(len(labels)):
+            share += inverse_totals[labels[factor, row]]
+        leverage[row] = min(variance[row] * share, MOST_LEVERAGE)
+
+
+@njit(cache=True, nogil=True)
+def _add_by_stratum(
+    first: np.ndarray, second: np.ndarray, strata: np.ndarray, sums: np.ndarray
+) -> None:
+    # A run of one stratum is summed in a register: each addition to memory would wait for the last.
+    current, total = strata[0], 0.0
+    for row in range(len(strata)):
+        if strata[row] != current:
+            sums[current] += total
+            current, total = strata[row], 0.0
+        total += first[row] * second[row]
+    sums[current] += total
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
@@ -104,14 +125,14 @@ def project_out(
             factor = sweep % len(labels)
             for stratum in range(firsts[factor], firsts[factor + 1]):
                 means[stratum] = 0
-            for row in range(len(feature)):
-                means[labels[factor, row]] += variance[row] * feature[row]
+            strata = labels[factor]
+            _add_by_stratum(variance, feature, strata, means)
             removed = 0.0
             for stratum in range(firsts[factor], firsts[factor + 1]):
                 removed += means[stratum] ** 2 * inverse_totals[stratum]
                 means[stratum] *= inverse_totals[stratum]
             for row in range(len(feature)):
-                feature[row] -= means[labels[factor, row]]
+                feature[row] -= means[strata[row]]
             left -= removed
             if len(labels) == 1 or (sweep + 1 >= len(labels) and removed <= 0.01 * abs(left)):
                 break

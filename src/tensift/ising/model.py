@@ -1,6 +1,6 @@
 """The pseudolikelihood of a given hypergraph: a logistic regression of each node on the rest.
 
-Node r's log odds of +1 are its fields plus Σ_e θ_e Π_{i∈e, i≠r} (x_i - mean_i), over its hyperedges.
+Node r's log odds of +1 are its fields plus Σ θ_e Π_{i∈e, i≠r} (x_i - mean_i) over its hyperedges e.
 Centring keeps a hyperedge from standing in for its own subsets when nodes are mostly off.
 """
 
@@ -31,6 +31,7 @@ THREADED_ROWS = 2000  # with fewer, Python's share of the work makes threads a l
 class NodeFit:
     theta: dict[Edge, float]
     odds: np.ndarray  # against the observed value of each row
+    wald: dict[Edge, float]  # θ over its standard error, were the rows independent
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,7 @@ class Model:
         self.centred = np.empty(rows.x.shape, np.float32)
         for node, fit in enumerate(self.nodes):
             self.centred[node] = 2 * self.residual(node, fit.odds)
+        self.variances = mean_squares(self.centred)
 
     def with_edges(self, edges: Iterable[Edge]) -> "Model":
         """The fitted model of these hyperedges."""
@@ -84,10 +86,16 @@ class Model:
         return self.rows.x[node] * (odds / (1 + odds))
 
     def shifted(self, node: int, odds: np.ndarray, log_odds: np.ndarray) -> np.ndarray:
-        """The odds once `log_odds` is added to the node's log odds of +1, and fields are refitted."""
+        """The odds once `log_odds` is added to those of +1, and the fields are refitted."""
         odds = odds * np.exp(np.clip(-self.rows.x[node] * log_odds, -30, 30))
         self.rows.fit_fields(node, odds)
         return odds
+
+    def nudged(self, node: int, odds: np.ndarray, log_odds: np.ndarray) -> np.ndarray:
+        """`shifted`, for `log_odds` that are centred in each stratum: if small, fields stay put."""
+        if np.abs(log_odds).max() > STALE_STEP:
+            return self.shifted(node, odds, log_odds)
+        return odds * np.exp(-self.rows.x[node] * log_odds)
 
     def curvature(self, node: int) -> Curvature:
         fit = self.nodes[node]
@@ -106,7 +114,7 @@ class Model:
     def _fields_alone(self, node: int) -> NodeFit:
         odds = np.ones(self.rows.n_rows, np.float32)
         self.rows.fit_fields(node, odds)
-        return NodeFit({}, odds)
+        return NodeFit({}, odds, {})
 
     def _refit(self, node: int, edges: list[Edge]) -> NodeFit:
         """Newton's method on θ with the fields profiled out, from the node's present fit."""
@@ -136,7 +144,12 @@ class Model:
             theta += scale * step
             odds = self.shifted(node, odds, scale * change)
             moved, last_gain = moved + scale * largest, gain
-        return NodeFit(dict(zip(edges, theta.tolist(), strict=True)), odds)
+        wald = theta / np.sqrt(covariance.diagonal())
+        return NodeFit(
+            dict(zip(edges, theta.tolist(), strict=True)),
+            odds,
+            dict(zip(edges, wald.tolist(), strict=True)),
+        )
 
     def _curvature(self, features: np.ndarray, weights: Weights) -> Curvature:
         self.rows.project_out_fields(features, weights)
@@ -153,3 +166,8 @@ def by_node(edges: Iterable[Edge]) -> dict[int, list[Edge]]:
         for node in edge:
             holding.setdefault(node, []).append(edge)
     return holding
+
+
+def mean_squares(values: np.ndarray) -> np.ndarray:
+    """Of each row, and never quite 0."""
+    return np.array([row @ row / len(row) + 1e-12 for row in values], np.float32)

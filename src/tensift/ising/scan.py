@@ -13,7 +13,7 @@ import numpy as np
 
 from tensift.ising import scan_kernels
 from tensift.ising.hypergraphs import Edge
-from tensift.ising.model import Model
+from tensift.ising.model import Model, mean_squares
 from tensift.parallel import thread_map
 from tensift.progress import track
 
@@ -22,7 +22,6 @@ MOST_HEADS = 2048
 MOST_TAILS = 1024
 LAGS = 8  # rows over which dependence within a trial is followed
 THREADED_WORK = 10**8
-TINY = 1e-12
 
 
 class Moments:
@@ -30,16 +29,15 @@ class Moments:
 
     def __init__(self, model: Model) -> None:
         rows, centred = model.rows, model.centred
-        self.variances = mean_squares(centred)
         self.jumps = np.einsum("ij,ij,ij->i", centred, centred, centred) / rows.n_rows
-        self.jumps /= self.variances
+        self.jumps /= model.variances
         self.memories = np.zeros(
             (rows.n_nodes, min(LAGS, rows.n_rows) * rows.dependent), np.float32
         )
         for lag in range(1, self.memories.shape[1] + 1):
             same = (rows.trials[lag:] == rows.trials[:-lag]).astype(np.float32)
             sums = [(node[lag:] * same) @ node[:-lag] for node in centred]
-            self.memories[:, lag - 1] = sums / self.variances / rows.n_rows
+            self.memories[:, lag - 1] = sums / model.variances / rows.n_rows
         # How much more than by chance two nodes vary in the same strata, and in the same rows.
         expected, observed = np.zeros((2, rows.n_nodes, rows.n_nodes), np.float32)
         for start in range(0, rows.n_rows, ROWS):
@@ -47,13 +45,9 @@ class Moments:
             squares, variances = part**2, 1 - (rows.x[:, start : start + ROWS] - part) ** 2
             expected += variances @ variances.T
             observed += squares @ squares.T
-        by_chance = rows.n_rows * np.outer(self.variances, self.variances)
+        by_chance = rows.n_rows * np.outer(model.variances, model.variances)
         self.comodulation = np.maximum(expected / by_chance, 0.5)
         self.coincidence = observed / by_chance / self.comodulation
-
-
-def mean_squares(values: np.ndarray) -> np.ndarray:
-    return np.array([row @ row / len(row) + TINY for row in values], np.float32)
 
 
 def scan(model: Model, moments: Moments, order: int, floor: float, most: int) -> list[Edge]:
@@ -82,9 +76,9 @@ class _Scanner:
         heads = _subsets(n_nodes, order // 2)
         self.heads = heads[np.argsort(heads[:, -1], kind="stable")]
         self.tails = _subsets(n_nodes, order - order // 2)
-        unexplained = np.maximum(mean_squares(self.residuals) / moments.variances, 0.01)
+        unexplained = np.maximum(mean_squares(self.residuals) / model.variances, 0.01)
         power = 1 if order == 2 else (2 * order - 1) / order**2
-        spread = np.sqrt(moments.variances * unexplained**power)
+        spread = np.sqrt(model.variances * unexplained**power)
         n_terms = 1 if self.n_parts == 1 else order
         self.head_spread = spread[self.heads].prod(axis=1) * (n_terms * self.n_rows**0.5)
         self.tail_spread = spread[self.tails].prod(axis=1)

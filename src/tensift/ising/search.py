@@ -5,6 +5,7 @@ Every order is scanned in full, so a hyperedge is found even when no subset of i
 
 from collections import Counter
 from collections.abc import Callable, Iterable
+from functools import reduce
 from itertools import count
 from math import comb
 
@@ -13,14 +14,16 @@ import numpy as np
 from tensift.ising.evidence import weigh_evidence
 from tensift.ising.hypergraphs import Edge
 from tensift.ising.levels import Levels
-from tensift.ising.model import Model
-from tensift.ising.scan import Moments, mean_squares, scan
+from tensift.ising.model import Model, mean_squares
+from tensift.ising.scan import Moments, scan
 
 SHORTLIST_FLOOR = 0.72  # of the bar: the scan's z is rough, and the model may yet change
 SHORTLIST_PER_NODE = 30
 FEWEST_ADDED = 4  # to one node in one round; more as its degree grows
+FRUITFUL = 0.25  # after a round in which a smaller share passed, the rest are tested at once
 CHEAP_SCAN = 10**9  # rows × candidates; a dearer scan is repeated only after a large change
 LARGE_CHANGE = 0.05  # in the share of a node's variance that is unexplained
+GAUGE_SAFETY = 2  # a z may move this many times as much as its gauge
 MOST_CYCLES = 6
 SETTLED = 0.01  # share of the hyperedges that the last cycle may change
 
@@ -33,10 +36,8 @@ class Search:
         self._moments = Moments(model)
         self._shortlists: dict[int, list[Edge]] = {}
         self._scanned: dict[int, tuple[frozenset[Edge], np.ndarray, float]] = {}
-        # Adding or dropping a hyperedge moves the z of one that shares a node by less than its own.
-        # Each node adds those up, so that a test is repeated only when its verdict could change.
-        self._upheaval = np.zeros(model.rows.n_nodes)
-        self._upheaval_at_test: dict[Edge, np.ndarray] = {}
+        # A test is repeated only when cheap statistics suggest that its verdict could change.
+        self._gauges: dict[Edge, float] = {}
 
     def run(self) -> None:
         for _ in range(MOST_CYCLES):
@@ -49,20 +50,22 @@ class Search:
 
     def _grow(self, order: int) -> None:
         """Add hyperedges in rounds, the best few of each node first: those explain weaker ones."""
-        seen: set[Edge] = set()
-        while True:
+        seen = set(self.model.edges)
+        fruitful = True
+        for turn in count():
             bars = self.levels.bars(len(self.model.edges) + 1)
-            if order == 2 or not seen:
+            if order == 2 or not turn:
                 self._update_shortlist(order, SHORTLIST_FLOOR * bars[order])
-            fresh = [
-                e for e in self._shortlists[order] if e not in seen and e not in self.model.edges
-            ]
-            chosen = _spread_out(fresh, lambda node: max(FEWEST_ADDED, 2 * self._degree(node)))
+            chosen = [edge for edge in self._shortlists[order] if edge not in seen]
+            if fruitful:
+                chosen = _spread_out(chosen, lambda node: max(FEWEST_ADDED, self._degree(node)))
             if not chosen:
                 return
             seen.update(chosen)
             self._test(chosen, bars)
-            self._toggle([edge for edge in chosen if self.z[edge] > bars[order]])
+            passing = [edge for edge in chosen if self.z[edge] > bars[order]]
+            self._toggle(passing)
+            fruitful = len(passing) > FRUITFUL * len(chosen)
 
     def _prune(self) -> None:
         """Drop hyperedges a few at a time: of two that stand in for each other, both fail."""
@@ -94,25 +97,34 @@ class Search:
         return change < LARGE_CHANGE and floor > 0.9 * old_floor
 
     def _test(self, edges: list[Edge], bars: dict[int, float]) -> None:
-        due = [edge for edge in edges if self._in_doubt(edge, bars[len(edge)])]
+        gauges = {edge: self._gauge(edge) for edge in edges}
+        due = [edge for edge in edges if self._in_doubt(edge, gauges[edge], bars[len(edge)])]
         for edge, evidence in weigh_evidence(self.model, due).items():
-            self.z[edge] = evidence.z
-            self._upheaval_at_test[edge] = self._upheaval[list(edge)]
+            self.z[edge], self._gauges[edge] = evidence.z, gauges[edge]
 
-    def _in_doubt(self, edge: Edge, bar: float) -> bool:
-        if edge not in self.z:
+    def _gauge(self, edge: Edge) -> float:
+        """A number that moves with the z: Wald's for a hyperedge of the model, else the score."""
+        model = self.model
+        if edge in model.edges:
+            return sum(model.nodes[node].wald[edge] for node in edge)
+        centred = model.residuals if len(edge) == 2 else model.centred
+        scores = (
+            model.residuals[node] @ reduce(np.multiply, (centred[i] for i in edge if i != node))
+            for node in edge
+        )
+        return float(sum(scores))
+
+    def _in_doubt(self, edge: Edge, gauge: float, bar: float) -> bool:
+        if not self._gauges.get(edge):
             return True
-        since = self._upheaval[list(edge)] - self._upheaval_at_test[edge]
-        return since.max() > abs(self.z[edge] - bar)
+        z = self.z[edge]
+        return GAUGE_SAFETY * abs(gauge / self._gauges[edge] - 1) * max(z, 1) > abs(z - bar)
 
     def _toggle(self, edges: list[Edge]) -> None:
-        if not edges:
-            return
-        largest = np.zeros_like(self._upheaval)
+        if edges:
+            self.model = self.model.with_edges(self.model.edges.symmetric_difference(edges))
         for edge in edges:
-            np.maximum.at(largest, list(edge), self.z[edge])
-        self._upheaval += largest
-        self.model = self.model.with_edges(self.model.edges.symmetric_difference(edges))
+            self._gauges.pop(edge)
 
     def _degree(self, node: int) -> int:
         return len(self.model.nodes[node].theta)

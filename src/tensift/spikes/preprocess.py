@@ -170,13 +170,13 @@ def _with_rows(
     trial, position = np.divmod(np.arange(signs[0].size), signs.shape[2])
     signs, control = signs.reshape(len(counts), -1), control.reshape(len(counts), -1)
     samples = replace(samples, rows_total=len(trial))
+    thin = settings.thin or _thinning(samples.name, settings)
     if settings.method == "paper":
-        thin = settings.thin or _paper_thinning(samples.name, settings)
         x, shuffled = (rows[:, rows.all(axis=0)][:, ::thin].T for rows in (signs, control))
         skipped = "" if len(x) else "Every row has a unit with a flat rate. Raise --min-active."
         return replace(samples, x=x, control=shuffled if len(shuffled) else None, skipped=skipped)
     # The same bins are kept in every trial, so that each stratum keeps all its repeats.
-    kept = (position if settings.sample == "bin" else trial) % (settings.thin or 1) == 0
+    kept = (position if settings.sample == "bin" else trial) % thin == 0
     x, shuffled = (coding.spike_signs(rows[:, kept]).T for rows in (signs, control))
     labels, strata = _row_labels(trial[kept], position[kept], groups, trials, settings)
     return replace(
@@ -205,8 +205,15 @@ def _fixed_bin(trials: Trials, settings: PreprocessSettings) -> int:
     return min(whole_bins(time - start, settings.bin), whole_bins(stop - start, settings.bin) - 1)
 
 
-def _paper_thinning(stimulus: str, settings: PreprocessSettings) -> int:
-    return 1 if stimulus == "flashes" or settings.sample == "presentation" else PAPER_THINNING
+def _thinning(stimulus: str, settings: PreprocessSettings) -> int:
+    if settings.sample == "presentation":
+        return 1
+    if settings.method == "paper":
+        return 1 if stimulus == "flashes" else PAPER_THINNING
+    # Rows that are nearer than the smoother's width add time but hardly any evidence.
+    return (
+        max(1, round(settings.smoothing / settings.bin)) if settings.coding == "derivative" else 1
+    )
 
 
 def _row_labels(

@@ -65,8 +65,8 @@ class PreprocessSettings(MethodSettings, SeedSettings):
     thin: Annotated[
         Annotated[int, Meta(ge=1)] | None,
         Meta(
-            description="Keep one row in this many. If unset, all rows; `paper` keeps one time bin "
-            "in 3, except for flashes."
+            description="Keep one row in this many. If unset, one time bin for each `smoothing` of "
+            "the `derivative` coding; `paper` keeps one in 3, except for flashes."
         ),
     ] = None
     shared_spikes: Annotated[
