@@ -64,9 +64,9 @@ def depth_figure(
     axes = grid.panel(2, "Contacts against distance")
     for label, curve in enumerate(curves):
         seen = curve > 0
-        axes.plot(distances[seen] / 1e6, curve[seen], ".-", c=colour_of(label), lw=1, ms=2.5)
+        axes.plot(distances[seen] / 1e6, curve[seen] * 1e6, ".-", c=colour_of(label), lw=1, ms=2.5)
     axes.set(xscale="log", yscale="log", xlabel="Distance (Mb)")
-    axes.set_ylabel("Share of contacts per pair of bins")
+    axes.set_ylabel("Contacts per bin pair (per million)")
     log_ticks(axes.xaxis)
     log_ticks(axes.yaxis)
     return grid.figure

@@ -177,13 +177,11 @@ def _add_set_aside(summary: Summary, set_aside: Rows, fitted: int) -> None:
 
 def _data_checks(contacts: Contacts, model: FittedModel) -> list[str]:
     bins, used = model.bins, model.depths.total
-    others = [chrom for chrom in bins.chroms if chrom not in bins.modelled_chroms]
     return [
         f"The median cell has {np.median(used):,.0f} usable contacts (range {used.min():,.0f} to "
         f"{used.max():,.0f}). Those join two different modelled bins of one chromosome, and are "
         f"{used.sum() / contacts.contacts_read.sum():.0%} of all that were read from these cells.",
-        f"The model covers {bins.mappable.sum():,} of {len(bins):,} bins."
-        + (f" Left out as a whole: {listing(others, 10)}." if others else ""),
+        f"The model covers {bins.mappable.sum():,} of {len(bins):,} bins.",
     ]
 
 

@@ -62,7 +62,7 @@ def _columns(metadata: Metadata, cells: tuple[str, ...], first: list[str | None]
         texts = column_of(metadata, name, cells)
         numbers = None if name in first else as_measurements(texts)
         if name in first or numbers is not None or 1 < len(set(texts)) < len(texts):
-            shown[f"Your column: {name}"] = texts if numbers is None else numbers
+            shown[name] = texts if numbers is None else numbers
     return dict(list(shown.items())[:MOST_COLUMNS])
 
 
