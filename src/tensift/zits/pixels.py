@@ -44,7 +44,7 @@ class CisPixels:
         return np.moveaxis(sums, 2, 0)
 
     def add_tiles(self, level_starts: Array, tiles: Array) -> None:
-        """Add counts to `tiles` (cells, offsets, positions): squares of 2**level bins a side."""
+        """Add counts to `tiles` (cells, offsets from 1, positions), of 2**level bins a side."""
         _add_tiles(self.cell, self.first, self.distance, self.count, level_starts, tiles)
 
 
@@ -141,6 +141,7 @@ def _add_tiles(
         for level in range(len(level_starts) - 1, -1, -1):
             position = first[t] >> level
             offset = ((first[t] + distance[t]) >> level) - position
-            if offset >= tiles.shape[1]:
+            if offset > tiles.shape[1]:
                 break
-            tiles[cell[t], offset, level_starts[level] + position] += count[t]
+            if offset:
+                tiles[cell[t], offset - 1, level_starts[level] + position] += count[t]

@@ -3,35 +3,41 @@
 Tiles of 1, 2, 4, ... bins each cover a strip along the diagonal, so far contacts are seen only
 through large tiles, and the number of tiles grows with the bins, not with the pairs. Each row of
 tiles (one size, one offset from the diagonal) is compared with the pooled map, scaled to the
-cell's own total in that row. So neither depth, nor the distance profile, nor a lost or gained
-chromosome leaves a residual.
+cell's own total in that row. So neither depth nor a lost or gained chromosome leaves a residual,
+and the distance profile enters once, as a row of its own.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
 
+from tensift.zits.depths import classes_of, distance_edges
 from tensift.zits.likelihood import Array
 from tensift.zits.pixels import CisPixels
 
-OFFSETS = 8  # the strip's width, in tiles
+OFFSETS = 12  # the strip's width, in tiles
 CLIP = 2.0  # standard deviations, beyond one contact
 RARE_TILE = 0.1  # tiles emptier than this share of their row's mean are damped
 RARE_COUNT = 0.005  # and so are those with fewer contacts than this in a cell
-COARSE = 0.75
+# Powers of the share of sampling noise, by which large tiles and the distance profile are damped.
+COARSE_DAMPING, PROFILE_DAMPING = 0.75, 0.25
 TINY = np.float32(1e-9)
 
 
 def level_widths(n_bins: int, smoothing: bool) -> Array:
-    """The number of tiles along the chromosome, for tiles of 1, 2, 4, ... bins."""
+    """The number of tiles along the chromosome, for tiles of 1, 2, 4, ... bins.
+
+    A last level is the distance profile: one row, with a tile for each class of distance.
+    """
     n_levels = max(1, int(n_bins // 3).bit_length()) if smoothing else 1
-    return -(-n_bins // 2 ** np.arange(n_levels))
+    return np.append(-(-n_bins // 2 ** np.arange(n_levels)), len(distance_edges(n_bins)) - 1)
 
 
 def tile_counts(pixels: CisPixels, widths: Array) -> Array:
     """(cells, offsets, positions), with the levels side by side along the last axis."""
     counts = np.zeros((pixels.n_cells, OFFSETS, widths.sum()), np.float32)
-    pixels.add_tiles(np.cumsum(widths) - widths, counts)
+    pixels.add_tiles((np.cumsum(widths) - widths)[:-1], counts)
+    counts[:, 0, -widths[-1] :] = pixels.totals(classes_of(distance_edges(pixels.n_bins)))
     return counts
 
 
@@ -65,7 +71,9 @@ class TileModel:
         scale = 1 / np.sqrt(mean + RARE_TILE * row_mean + RARE_COUNT)
         # Smoothing follows depth: a large tile helps only as far as its noise is that of sampling.
         sampling_share = _row_sums(mean, widths) / (_row_sums(pooled, widths) / len(counts) + TINY)
-        scale[:, widths[0] :] *= sampling_share[:, widths[0] :] ** COARSE
+        coarse, profile = np.s_[:, widths[0] : -widths[-1]], np.s_[:, -widths[-1] :]
+        scale[coarse] *= sampling_share[coarse] ** COARSE_DAMPING
+        scale[profile] *= sampling_share[profile] ** PROFILE_DAMPING
         model = cls(widths, share, dispersion, centre, scale, mean * scale**2)
         return model, model._standardised(score, information)
 
