@@ -97,7 +97,7 @@ def parse_dataset(name: str, entry: Any, folder: Path) -> Dataset:
     typed = {
         known[key].field: known[key].parse(value)
         for key, value in given.items()
-        if key != "kind" and value is not None
+        if key != "kind" and value not in (None, "")
     }
     values: dict[str, Any] = {}
     for cls in settings_classes(kind):
@@ -110,7 +110,7 @@ def parse_dataset(name: str, entry: Any, folder: Path) -> Dataset:
 
 
 def load_config(path: Path) -> dict[str, Any]:
-    """Read YAML with every value as typed: `001` and `no` are names until a setting says otherwise."""
+    """Read YAML with values as typed: `001` and `no` are names unless a setting says otherwise."""
     try:
         with path.open("rb") as stream:
             return yaml.load(stream, _TextLoader)

@@ -133,7 +133,8 @@ class Option:
             return typed  # of the wrong shape, which the check reports
         word = str(typed)
         if self.is_file:
-            return str(Path(word).expanduser().absolute())
+            path = Path(word).expanduser().absolute()
+            return str(path.parent.resolve() / path.name)  # a link's own name may name a cell
         if self.is_switch:
             return YES_OR_NO.get(word.lower(), word)
         if isinstance(typed, bool):  # Snakemake's own reader takes `yes` and `no` for booleans

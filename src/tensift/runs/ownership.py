@@ -33,7 +33,7 @@ def check_outputs(folder: Path, outputs: Iterable[Path], inputs: Iterable[Path])
     sources = {path.resolve() for path in inputs}
     if folder.resolve() in sources:
         raise InputError(
-            f"{folder.absolute()} is both an input and the output folder. Choose another output folder."
+            f"{folder.absolute()} is both an input and the output folder. Choose another."
         )
     for output in outputs:
         if output.resolve() in sources:

@@ -2,7 +2,6 @@
 
 import math
 import os
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -13,6 +12,7 @@ from tensift.hic import inputs as hic_inputs
 from tensift.hic import settings as hic
 from tensift.hic.output_settings import PoolSettings
 from tensift.runs.config import Dataset
+from tensift.settings import checked
 from tensift.spikes import inputs as spike_inputs
 from tensift.spikes import settings as spikes
 
@@ -124,9 +124,7 @@ def allensdk_python() -> str:
 
 
 def allensdk_arguments(dataset: Dataset) -> list[str]:
-    settings = replace(
-        dataset.settings(spikes.ReadSettings), input=values_for_jobs(dataset)["input"]
-    )
+    settings = checked(spikes.ReadSettings, values_for_jobs(dataset))
     return [str(spike_inputs.source(settings)), *(["--all-units"] if settings.all_units else [])]
 
 
