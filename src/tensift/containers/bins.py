@@ -39,15 +39,16 @@ class Bins:
     @classmethod
     def fixed(cls, lengths: Mapping[str, int], resolution: int) -> "Bins":
         """Cut chromosomes of these lengths into bins of one width."""
-        sizes = [-(-length // resolution) for length in lengths.values()]
-        if sum(sizes) > MAX_BINS:
+        ends = np.array(list(lengths.values()), np.int64)
+        sizes = -(-ends // resolution)
+        if sizes.sum() > MAX_BINS:
             raise InputError(
-                f"A resolution of {resolution:,} bp makes {sum(sizes):,} bins, and the limit is "
+                f"A resolution of {resolution:,} bp makes {sizes.sum():,} bins, and the limit is "
                 f"{MAX_BINS:,}. Choose a coarser --resolution."
             )
         offsets = np.cumsum([0, *sizes])
         start = (np.arange(offsets[-1]) - np.repeat(offsets[:-1], sizes)) * resolution
-        end = np.minimum(start + resolution, np.repeat(list(lengths.values()), sizes))
+        end = np.minimum(start + resolution, np.repeat(ends, sizes))
         return cls(tuple(lengths), offsets, start, end, resolution=resolution)
 
     def __len__(self) -> int:

@@ -12,20 +12,10 @@ from numpy.typing import NDArray
 
 from tensift.containers.bins import Bins
 from tensift.containers.contacts_file import read_fields, write_fields
+from tensift.containers.pixels import Pixels
 from tensift.errors import InputError
 
 __all__ = ["Bins", "Cell", "Contacts", "Pixels"]
-
-MAX_CELLS = 1_000_000
-
-
-class Pixels(NamedTuple):
-    bin1: NDArray[np.integer]
-    bin2: NDArray[np.integer]
-    counts: NDArray[np.integer]
-
-    def where(self, keep: NDArray[np.bool_] | slice) -> "Pixels":
-        return Pixels(self.bin1[keep], self.bin2[keep], self.counts[keep])
 
 
 class Cell(NamedTuple):

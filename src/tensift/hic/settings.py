@@ -39,10 +39,10 @@ class ReadSettings:
         str | int | None,
         Meta(description="Column that tells the cells of one file apart, by name or number."),
     ] = None
-    one_based: Annotated[
-        bool,
-        Meta(description="Positions in contact lists count from 1, as those in .pairs always do."),
-    ] = False
+    first_position: Annotated[
+        Annotated[int, Meta(ge=0, le=1)] | None,
+        Meta(description="Whether a contact list counts from 0 or 1. Default: by its layout."),
+    ] = None
     blacklist: Annotated[
         str | None,
         FILE,

@@ -1,0 +1,23 @@
+"""Join the shares, choose chromosomes, bins and cells, and record what became of each contact."""
+
+from pathlib import Path
+
+from tensift import job
+from tensift.containers.contacts import Contacts
+from tensift.hic.merge import merge
+from tensift.hic.preprocess import preprocess
+from tensift.hic.settings import PreprocessSettings
+from tensift.tables import write_table
+
+
+def main(
+    parts: list[Path], contacts: Path, set_aside: Path, ingest: Path, settings: PreprocessSettings
+) -> None:
+    result = preprocess(merge([Contacts.load(part) for part in parts]), settings)
+    result.contacts.save(contacts)
+    write_table(set_aside, result.set_aside)
+    write_table(ingest, result.ingest)
+
+
+if __name__ == "__main__":
+    job.run(main)

@@ -1,0 +1,52 @@
+"""Sums a stream of binned contacts, whose cells may come in any order."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tensift.containers.pixels import BIN_BITS, Pixels, sum_by_key
+
+CELL_SHIFT = 2 * BIN_BITS
+RUN_PIXELS = 8_000_000
+
+Run = tuple[NDArray[np.int64], NDArray[np.int32]]  # distinct keys in order, and their counts
+
+
+class PixelSums:
+    """Holds a few sorted runs, so that no sort needs memory for the whole file."""
+
+    def __init__(self) -> None:
+        self.contacts_read = np.zeros(1, np.int64)
+        self._runs: list[Run] = []
+        self._recent: list[Run] = []
+
+    def count_as_read(self, cell: NDArray[np.int64], count: NDArray[np.int32], cells: int) -> None:
+        more = np.bincount(cell, count, minlength=max(cells, 1)).astype(np.int64)
+        more[: len(self.contacts_read)] += self.contacts_read
+        self.contacts_read = more
+
+    def add(self, cell: NDArray[np.int64], pixels: Pixels) -> None:
+        self._recent.append(sum_by_key(pixels.keys() | cell << CELL_SHIFT, pixels.counts))
+        if sum(len(keys) for keys, _ in self._recent) > RUN_PIXELS:
+            self._close_run()
+
+    def of_cell(self, cell: int) -> tuple[Pixels, int]:
+        """The cell's pixels, and its contacts before any was dropped."""
+        self._close_run()
+        bounds = np.array([cell, cell + 1]) << CELL_SHIFT
+        pieces = []
+        for keys, counts in self._runs:
+            own = slice(*keys.searchsorted(bounds))
+            pieces.append((keys[own], counts[own]))
+        pixels = Pixels.from_keys(*_merged(pieces))
+        return pixels.where(pixels.counts > 0), int(self.contacts_read[cell])
+
+    def _close_run(self) -> None:
+        if self._recent:
+            self._runs.append(_merged(self._recent))
+            self._recent = []
+
+
+def _merged(runs: list[Run]) -> Run:
+    if len(runs) <= 1:
+        return runs[0] if runs else (np.zeros(0, np.int64), np.zeros(0, np.int32))
+    return sum_by_key(*(np.concatenate(column) for column in zip(*runs, strict=True)))
