@@ -13,6 +13,7 @@ import numpy as np
 from tensift.ising.evidence_kernels import test_last_feature
 from tensift.ising.hypergraphs import Edge
 from tensift.ising.model import RIDGE, Curvature, Model, by_node
+from tensift.ising.probes import ProbeFeatures
 from tensift.ising.rows import Weights
 
 
@@ -28,14 +29,14 @@ class _NodeTest:
     root: float  # signed, and deflated by the dependence within trials
     information: float
     jump: float
-    direction: np.ndarray  # the clusters' scores, scaled to length 1
-    unexplained: float  # the share of the node's variance that its other hyperedges leave
+    directions: np.ndarray  # the clusters' scores, in two forms, each scaled to length 1
 
 
 def weigh_evidence(model: Model, edges: Iterable[Edge]) -> dict[Edge, Evidence]:
     holding = by_node(edges)
     nodes = sorted(holding)
-    tests = model.map(lambda node: _node_tests(model, node, holding[node]), nodes, "Testing")
+    features = ProbeFeatures(model)
+    tests = model.map(lambda node: _node_tests(features, node, holding[node]), nodes, "Testing")
     waiting: dict[Edge, list[_NodeTest]] = {}
     evidence = {}
     for node, node_tests in zip(nodes, tests, strict=True):
@@ -51,11 +52,10 @@ def _combined(tests: list[_NodeTest]) -> Evidence:
     weights = np.sqrt([test.information for test in tests])
     if not (total := weights @ weights):
         return Evidence(0.0, 0.0, 0.0)
-    # Nodes see the same rows, so their roots differ only through their other hyperedges. The
-    # clusters' scores can be less alike than that: small strata spread a score over several trials.
-    directions = np.array([test.direction for test in tests])
-    alike = np.sqrt([test.unexplained for test in tests])
-    correlation = np.maximum(directions @ directions.T, np.outer(alike, alike))
+    # Each form of the scores can understate how alike the roots are: the plain one when subsets
+    # are coupled, and the projected one when small strata spread a score over several trials.
+    directions = np.stack([test.directions for test in tests], axis=1)
+    correlation = (directions @ directions.transpose(0, 2, 1)).max(axis=0).clip(min=0)
     np.fill_diagonal(correlation, 1)
     variance = weights @ correlation @ weights
     z = abs(weights @ [test.root for test in tests]) / np.sqrt(variance)
@@ -63,17 +63,18 @@ def _combined(tests: list[_NodeTest]) -> Evidence:
     return Evidence(float(z), float(total**2 / variance), float(jump))
 
 
-def _node_tests(model: Model, node: int, edges: list[Edge]) -> list[_NodeTest]:
+def _node_tests(source: ProbeFeatures, node: int, edges: list[Edge]) -> list[_NodeTest]:
+    model, rows = source.model, source.model.rows
     fit = model.nodes[node]
-    weights = model.rows.weigh(node, fit.odds)
     curvature = model.curvature(node) if any(edge in fit.theta for edge in edges) else None
+    weights = curvature.weights if curvature else rows.weigh(node, fit.odds)
     tests = []
     for edge in edges:
-        features = _test_features(model, node, edge)
-        if curvature is not None and edge in fit.theta:
+        features = source.of(node, edge)
+        if curvature and edge in fit.theta:
             odds, makeup = _without(model, node, edge, curvature)
             features = np.concatenate([makeup, features])
-            tests.append(_test(model, node, edge, odds, model.rows.weigh(node, odds), features))
+            tests.append(_test(model, node, edge, odds, rows.weigh(node, odds), features))
         else:
             tests.append(_test(model, node, edge, fit.odds.copy(), weights, features))
     return tests
@@ -91,45 +92,15 @@ def _without(
     return odds, slopes[None].astype(np.float32) @ curvature.features
 
 
-def _test_features(model: Model, node: int, edge: Edge) -> np.ndarray:
-    """The products of all subsets of the other nodes, with that of all of them last.
-
-    Nodes are centred within strata, so that a pair whose coupling follows the stimulus does not
-    pass for a triple with every unit that follows it too.
-    """
-    others = [other for other in edge if other != node]
-    if len(others) == 1:
-        return _unexplained(model, others[0], node)[None]
-    features = np.empty((2 ** len(others) - 1, model.rows.n_rows), np.float32)
-    for place, other in enumerate(others):
-        made = 2**place - 1
-        features[made] = model.centred[other]
-        np.multiply(features[:made], features[made], out=features[made + 1 : 2 * made + 1])
-    return features
-
-
-def _unexplained(model: Model, partner: int, node: int) -> np.ndarray:
-    """The partner, less what its other hyperedges predict.
-
-    A weak coupling that went undetected then cannot be credited to a neighbour of its true owner.
-    """
-    fit = model.nodes[partner]
-    odds = fit.odds
-    if shared := [edge for edge in fit.theta if node in edge]:
-        theta = np.array([fit.theta[edge] for edge in shared], np.float32)
-        rests = [tuple(other for other in edge if other != node) for edge in shared]
-        pull = (theta @ model.features(partner, rests)) * model.centred[node]
-        odds = model.nudged(partner, odds, -pull)
-    return 2 * model.residual(partner, odds)
-
-
 def _test(
     model: Model, node: int, edge: Edge, odds: np.ndarray, weights: Weights, features: np.ndarray
 ) -> _NodeTest:
     rows = model.rows
+    scores = np.zeros((2, rows.n_clusters))
+    plain = rows.cluster_sums(model.residual(node, odds), features[-1])
+    scores[1] = plain - plain.sum() * rows.cluster_shares
     if len(edge) > 2:  # a single node is centred in each stratum already
         rows.project_out_fields(features[-1:], weights)
-    scores = np.zeros(rows.n_clusters)
     root, information, jump, row_squares = test_last_feature(
         rows.x[node],
         odds,
@@ -138,10 +109,9 @@ def _test(
         features,
         RIDGE,
         rows.clusters,
-        scores,
+        scores[0],
     )
-    squares = float(scores @ scores)
-    inflation = rows.inflation(squares, row_squares)
-    direction = (scores / (squares**0.5 or 1)).astype(np.float32)
-    unexplained = min(4 * float(weights.variance.mean()) / model.variances[node], 1.0)
-    return _NodeTest(root / inflation**0.5, information / inflation, jump, direction, unexplained)
+    squares = (scores**2).sum(axis=1, keepdims=True)
+    inflation = rows.inflation(float(squares[0, 0]), row_squares)
+    directions = (scores / np.sqrt(squares + 1e-100)).astype(np.float32)
+    return _NodeTest(root / inflation**0.5, information / inflation, jump, directions)

@@ -41,18 +41,23 @@ def test_last_feature(
         score += residual[row] * feature[row]
         plain += term
         information += term / (ONE - leverage[row])
-        third += term * feature[row] * x[row] * (odds[row] - ONE) / (odds[row] + ONE)
-        size += term * abs(feature[row])
+        skew = term * feature[row] * np.float32(x[row]) * (odds[row] - ONE) / (odds[row] + ONE)
+        third += skew
+        size += abs(skew)
     if plain < 1e-6:
         return 0.0, 0.0, 0.0, 0.0
 
     # Scores less their share of the total, so that a true effect does not count as noise.
-    squares = 0.0
+    cluster, run, squares = clusters[0], 0.0, 0.0
     slope = score / plain
     for row in range(len(x)):
         term = feature[row] * (residual[row] - slope * variance[row] * feature[row])
-        cluster_scores[clusters[row]] += term
+        if clusters[row] != cluster:
+            cluster_scores[cluster] += run
+            cluster, run = clusters[row], 0.0
+        run += term
         squares += term * term
+    cluster_scores[cluster] += run
 
     # A continuity correction of half a coincidence: without it, rare nodes pass too often.
     half_step = 0.5 * size / plain

@@ -81,7 +81,7 @@ def weigh(
         variance[row] = odds[row] * hit * hit
         leverage[row] = 1
     for factor in range(len(labels)):
-        _add_by_stratum(variance, leverage, labels[factor], inverse_totals)
+        add_by_label(variance, leverage, labels[factor], inverse_totals)
     for stratum in range(len(inverse_totals)):
         total = inverse_totals[stratum]
         inverse_totals[stratum] = 1 / total if total > 1e-20 else 0
@@ -93,15 +93,15 @@ def weigh(
 
 
 @njit(cache=True, nogil=True)
-def _add_by_stratum(
-    first: np.ndarray, second: np.ndarray, strata: np.ndarray, sums: np.ndarray
+def add_by_label(
+    first: np.ndarray, second: np.ndarray, labels: np.ndarray, sums: np.ndarray
 ) -> None:
-    # A run of one stratum is summed in a register: each addition to memory would wait for the last.
-    current, total = strata[0], 0.0
-    for row in range(len(strata)):
-        if strata[row] != current:
+    # A run of one label is summed in a register: each addition to memory would wait for the last.
+    current, total = labels[0], 0.0
+    for row in range(len(labels)):
+        if labels[row] != current:
             sums[current] += total
-            current, total = strata[row], 0.0
+            current, total = labels[row], 0.0
         total += first[row] * second[row]
     sums[current] += total
 
@@ -126,7 +126,7 @@ def project_out(
             for stratum in range(firsts[factor], firsts[factor + 1]):
                 means[stratum] = 0
             strata = labels[factor]
-            _add_by_stratum(variance, feature, strata, means)
+            add_by_label(variance, feature, strata, means)
             removed = 0.0
             for stratum in range(firsts[factor], firsts[factor + 1]):
                 removed += means[stratum] ** 2 * inverse_totals[stratum]

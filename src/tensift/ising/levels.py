@@ -5,7 +5,7 @@ from math import comb
 import numpy as np
 from scipy.special import ndtri, stdtr, stdtrit
 
-SHARE_GROWTH = 3  # an order gets this many times the share of the one below: it has more candidates
+SHARE_GROWTH = 4  # an order gets this many times the share of the one below: it has more candidates
 SMALLEST_P = 1e-300
 
 

@@ -34,6 +34,7 @@ class Rows:
         self.dependent = self.n_trials < self.n_rows
         self.n_clusters = min(self.n_trials, MOST_CLUSTERS)
         self.clusters = (self.trials * self.n_clusters // self.n_trials).astype(np.uint32)
+        self.cluster_shares = np.bincount(self.clusters) / self.n_rows
         factors = np.zeros((1, self.n_rows)) if strata is None else strata
         self._factors = np.array([_numbered(factor) for factor in factors])
         self._firsts = np.r_[0, np.cumsum(self._factors.max(axis=1) + 1)]
@@ -59,16 +60,18 @@ class Rows:
             features, weights.variance, weights.inverse_totals, self._labels, self._firsts
         )
 
-    def cluster_sums(self, values: np.ndarray) -> np.ndarray:
-        return np.bincount(self.clusters, values, self.n_clusters)
+    def cluster_sums(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        """Of the products of `first` and `second`."""
+        sums = np.zeros(self.n_clusters)
+        field_kernels.add_by_label(first, second, self.clusters, sums)
+        return sums
 
     @cached_property
     def degrees_of_freedom(self) -> float:
         """Of a variance that is estimated from the trials, less those that the fields use up."""
         if not self.dependent:
             return np.inf
-        sizes = np.bincount(self.clusters)
-        effective = self.n_rows**2 / (sizes.astype(np.float64) ** 2).sum()
+        effective = 1 / float(self.cluster_shares @ self.cluster_shares)
         return max(effective * (1 - self._leverages[0]) - 1, 0.5)
 
     def inflation(self, cluster_squares: float, row_squares: float) -> float:

@@ -52,14 +52,14 @@ def _node_sums(model: Model, node: int, edges: list[Edge]) -> np.ndarray:
     residual = model.residual(node, fit.odds) / np.sqrt(1 - curvature.weights.leverage)
     influence = np.empty((len(edges), model.rows.n_clusters))
     for index, slope in enumerate(slopes.astype(np.float32) @ curvature.features):
-        influence[index] = _cluster_influence(model.rows, slope * residual)
+        influence[index] = _cluster_influence(model.rows, slope, residual)
     weights = to_weights @ np.array(list(fit.theta.values()))
     prior_sd = np.sqrt(RIDGE * (slopes**2).sum(axis=1))
     return precision[:, None] * np.column_stack([np.ones(len(edges)), weights, prior_sd, influence])
 
 
-def _cluster_influence(rows: Rows, of_rows: np.ndarray) -> np.ndarray:
-    of_clusters = rows.cluster_sums(of_rows)
+def _cluster_influence(rows: Rows, slope: np.ndarray, residual: np.ndarray) -> np.ndarray:
+    of_rows, of_clusters = slope * residual, rows.cluster_sums(slope, residual)
     squares, row_squares = float(of_clusters @ of_clusters), float(of_rows @ of_rows)
     if not (rows.dependent and squares):
         return of_clusters
