@@ -48,22 +48,27 @@ class Recording:
         return self.spike_times[self.unit_offsets[unit] : self.unit_offsets[unit + 1]]
 
     def save(self, path: Path) -> None:
-        """Write NumPy arrays one after another: the checksums of an .npz would triple the time."""
-        arrays = {name: getattr(self, name) for name in _ARRAYS}
-        plain = {k: v for k, v in vars(self).items() if k not in (*arrays, "presentations")}
+        """Write NumPy arrays one after another, and then the bare spike times."""
+        plain = {name: value for name, value in vars(self).items() if name not in _NOT_PLAIN}
+        arrays = [*vars(self.presentations).values(), *(getattr(self, name) for name in _ARRAYS)]
         with path.open("wb") as file:
-            np.save(file, np.frombuffer(msgspec.json.encode(plain), dtype=np.uint8))
-            for array in (*vars(self.presentations).values(), *arrays.values()):
+            for array in (np.frombuffer(msgspec.json.encode(plain), np.uint8), *arrays):
                 np.save(file, array, allow_pickle=False)
+            file.write(bytes(-file.tell() % 8))  # aligns the times
+            self.spike_times.astype(np.float64, copy=False).tofile(file)
 
     @classmethod
     def load(cls, path: Path) -> "Recording":
+        """The spike times are mapped, not read, so a job pays only for those that it uses."""
         with path.open("rb") as file:
             plain = msgspec.json.decode(np.load(file).tobytes())
             presentations = Presentations(*(np.load(file) for _ in fields(Presentations)))
             arrays = {name: np.load(file) for name in _ARRAYS}
-        plain = {k: tuple(v) if isinstance(v, list) else v for k, v in plain.items()}
-        return cls(presentations=presentations, **plain, **arrays)
+            offset = file.tell() + -file.tell() % 8
+        times = np.asarray(np.memmap(path, np.float64, mode="c", offset=offset))
+        plain = {name: tuple(v) if isinstance(v, list) else v for name, v in plain.items()}
+        return cls(presentations=presentations, spike_times=times, **plain, **arrays)
 
 
-_ARRAYS = ("unit_offsets", "invalid_times", "invalid_units", "spike_times")
+_ARRAYS = ("unit_offsets", "invalid_times", "invalid_units")
+_NOT_PLAIN = (*_ARRAYS, "presentations", "spike_times")

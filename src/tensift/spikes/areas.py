@@ -1,0 +1,36 @@
+"""Brain areas, by their acronyms in the Allen Mouse Brain Atlas, and the groups they belong to."""
+
+from collections.abc import Iterable
+
+UNKNOWN = "unknown"
+OTHER = "other"
+GROUPS = {
+    "visual cortex": (
+        "VISp", "VISl", "VISal", "VISrl", "VISam", "VISpm", "VISa", "VISli", "VISpl", "VISpor",
+        "VISmma", "VISmmp", "VIS",
+    ),
+    "hippocampal formation": (
+        "CA1", "CA2", "CA3", "CA", "DG", "SUB", "ProS", "PRE", "POST", "PAR", "HATA", "APr", "ENTl",
+        "ENTm", "HIP", "HPF",
+    ),
+    # The zona incerta (ZI) is not here: the atlas puts it in the hypothalamus.
+    "thalamus": (
+        "LGd", "LGv", "LGN", "LP", "IGL", "IntG", "LD", "PO", "POL", "PoT", "SGN", "Eth", "PIL",
+        "PP", "MGd", "MGm", "MGv", "VPL", "VPM", "VL", "VAL", "RT", "TH",
+    ),
+}  # fmt: skip
+_GROUP_OF = {area: group for group, areas in GROUPS.items() for area in areas}
+_RANK = {name: rank for rank, name in enumerate([*_GROUP_OF, *GROUPS])}
+
+
+def area_group(area: str) -> str:
+    return _GROUP_OF.get(area, OTHER if area else UNKNOWN)
+
+
+def in_order(areas: Iterable[str]) -> list[str]:
+    """The distinct areas or groups: known ones side by side with their kin, then the rest."""
+
+    def rank(name: str) -> tuple[int, bool, str]:
+        return _RANK.get(name, len(_RANK)), name in ("", OTHER, UNKNOWN), name
+
+    return sorted(set(areas), key=rank)
