@@ -22,6 +22,7 @@ from tensift.zits.depths import Depths
 from tensift.zits.embedding import Embedding
 from tensift.zits.mean_maps import MeanMaps
 from tensift.zits.model import FittedModel
+from tensift.zits.offsets import Offsets
 from tensift.zits.paper_model import Factors, PaperParameters
 from tensift.zits.settings import ZitsSettings
 from tensift.zits.tiles import TileModel
@@ -35,7 +36,8 @@ _RECORDS = {
     record.__name__: record
     for record in (
         *(FittedModel, ZitsSettings, Bins, Depths, PaperParameters, Factors),
-        *(DefaultParameters, Embedding, TileModel, Mixture, MeanModel, MeanMaps, CountModel),
+        *(DefaultParameters, Embedding, TileModel, Mixture, CountModel),
+        *(MeanModel, Offsets, MeanMaps),
     )
 }
 

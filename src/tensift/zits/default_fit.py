@@ -1,7 +1,5 @@
 """Fit the default model: the embedding, its clusters, the mean maps, and then the count model."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from tensift.containers.contacts import Contacts
@@ -11,11 +9,12 @@ from tensift.zits.batches import cluster_in_batches
 from tensift.zits.count_fit import PairSample, fit_count_model
 from tensift.zits.count_model import STEPS, CountModel, context_of
 from tensift.zits.default_model import DefaultParameters, MeanModel
-from tensift.zits.depths import Depths, genome_edges
+from tensift.zits.depths import Depths
 from tensift.zits.embedding import fit_embedding
 from tensift.zits.likelihood import Array
 from tensift.zits.mean_maps import MeanMaps, fit_mean_maps
 from tensift.zits.model import Outcome
+from tensift.zits.offsets import Offsets
 from tensift.zits.pixels import cis_pixels
 from tensift.zits.settings import ZitsSettings
 
@@ -82,19 +81,19 @@ def _fit_means(
     factors = (positions - origin) @ to_factors
     halves = np.eye(2)[positions[:, 0].argsort().argsort() % 2] * weight[:, None]
     bins = contacts.bins
-    means = MeanModel(depths.average(), genome_edges(bins), origin, to_factors, ())
+    offsets = Offsets.fit(contacts, cells, depths)
 
     def of_chromosome(index: int) -> MeanMaps:
         chrom = bins.modelled_chroms[index]
         pixels = cis_pixels(contacts, chrom, cells)
         reach = min(pixels.n_bins - 1, MAX_DISTANCE)
-        rates = depths.rates(means.average, index, means.distance_edges, reach)
+        rates = offsets.rates(depths, index, reach)
         mappable = bins.mappable[bins.span(chrom)]
         return fit_mean_maps(pixels, mappable, factors, halves, rates, smoothing)
 
     indices = range(len(bins.modelled_chroms))
     maps = track(thread_map(of_chromosome, indices), "Fitting maps", len(indices))
-    return replace(means, maps=tuple(maps))
+    return MeanModel(offsets, origin, to_factors, tuple(maps))
 
 
 def _sample_pairs(
@@ -108,7 +107,7 @@ def _sample_pairs(
 ) -> PairSample:
     """Pairs from a few cells of each chromosome, so that the cost does not grow with the cells."""
     n_cells = max(2, SAMPLED_ELEMENTS // sum(maps.pooled.size for maps in means.maps))
-    shares = means.average.by_chromosome[0] / means.average.total
+    shares = depths.by_chromosome.sum(axis=0) / depths.total.sum()
     generators = rng.spawn(len(shares))
 
     def of_chromosome(index: int) -> PairSample:
@@ -116,7 +115,7 @@ def _sample_pairs(
         expected = means.expected(index, positions[drawn], depths[drawn], MAX_DISTANCE)
         pixels = cis_pixels(contacts, contacts.bins.modelled_chroms[index], cells[drawn])
         observed = pixels.band(expected.shape[2] - 1)
-        depth = depths.total[drawn] / means.average.total
+        depth = means.offsets.depth(depths[drawn])
         context = context_of(observed, expected, depth, len(STEPS) if smoothing else 0)
         return PairSample.draw(observed, context, SAMPLED_PAIRS * shares[index], generators[index])
 

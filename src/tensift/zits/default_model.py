@@ -11,14 +11,14 @@ from tensift.zits.depths import Depths
 from tensift.zits.embedding import Embedding
 from tensift.zits.likelihood import Array, Prediction
 from tensift.zits.mean_maps import MeanMaps
+from tensift.zits.offsets import Offsets
 
 
 @dataclass(frozen=True, eq=False)
 class MeanModel:
     """A cell's expected counts, from its depths and its position in the embedding."""
 
-    average: Depths
-    distance_edges: Array
+    offsets: Offsets
     origin: Array  # of the map factors, in the embedding
     to_factors: Array  # (embedding's factors, map factors)
     maps: tuple[MeanMaps, ...]  # one for each modelled chromosome
@@ -26,7 +26,7 @@ class MeanModel:
     def expected(self, chromosome: int, positions: Array, depths: Depths, reach: int) -> Array:
         maps = self.maps[chromosome]
         reach = min(reach, maps.pooled.shape[1] - 1)
-        rates = depths.rates(self.average, chromosome, self.distance_edges, reach)
+        rates = self.offsets.rates(depths, chromosome, reach)
         return maps.expected((positions - self.origin) @ self.to_factors, rates)
 
 
@@ -69,9 +69,7 @@ class DefaultParameters:
         expected = self.means.expected(chromosome, positions, depths, reach + MARGIN)
         n_neighbourhoods = 0 if observed is None else len(self.counts.log_trust)
         own = expected if observed is None else observed[..., : expected.shape[2]]
-        context = context_of(
-            own, expected, depths.total / self.means.average.total, n_neighbourhoods
-        )
+        context = context_of(own, expected, self.means.offsets.depth(depths), n_neighbourhoods)
         intensity, dropout, size = self.counts.predict(context)
         dropout *= expected > 0
         return Prediction(

@@ -1,4 +1,4 @@
-"""Each cell's contacts by distance and by chromosome: the default model's offsets."""
+"""Each cell's contacts by distance and by chromosome."""
 
 from dataclasses import dataclass
 
@@ -9,8 +9,6 @@ from tensift.containers.contacts import Contacts
 from tensift.parallel import thread_map
 from tensift.zits.likelihood import Array
 from tensift.zits.pixels import Cells, cis_pixels
-
-PRIOR_CONTACTS = 10  # how strongly a cell's shares are drawn towards those of all cells
 
 
 def distance_edges(n_bins: int) -> Array:
@@ -63,14 +61,3 @@ class Depths:
     def average(self) -> "Depths":
         """The mean cell."""
         return Depths(self.by_distance.mean(axis=0)[None], self.by_chromosome.mean(axis=0)[None])
-
-    def rates(self, average: "Depths", chromosome: int, edges: Array, reach: int) -> Array:
-        """(cells, reach + 1): contacts at each distance on one chromosome, over the average's."""
-        depth = (self.total / average.total)[:, None]
-        profile = _shrunk_ratio(self.by_distance, depth * average.by_distance)
-        share = _shrunk_ratio(self.by_chromosome, depth * average.by_chromosome)[:, [chromosome]]
-        return (depth * share * along_distance(profile, edges, reach)).astype(np.float32)
-
-
-def _shrunk_ratio(observed: Array, expected: Array) -> Array:
-    return (observed + PRIOR_CONTACTS) / (expected + PRIOR_CONTACTS)
