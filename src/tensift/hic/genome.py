@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from tensift.containers.bins import Bins, chrom_key
 from tensift.containers.rebin import are_fragments, lengths_conflict
 from tensift.errors import InputError, listing
+from tensift.hic.chromosomes import is_conventional
 from tensift.hic.inputs import natural_key
 
 DEFAULT_RESOLUTION = 1_000_000
@@ -72,7 +73,7 @@ def _stated_lengths(genomes: Iterable[Genome]) -> dict[str, _Stated]:
         if not genome.lengths or id(genome.lengths) in seen:  # files with one header share it
             continue
         seen.add(id(genome.lengths))
-        _check_overlap(genome, stated)
+        _check_overlap(genome.owner, genome.lengths, stated)
         for name, length in genome.lengths.items():
             first = stated.setdefault(chrom_key(name), _Stated(name, length, genome.owner))
             if lengths_conflict(name, length, first.length):
@@ -83,12 +84,12 @@ def _stated_lengths(genomes: Iterable[Genome]) -> dict[str, _Stated]:
     return stated
 
 
-def _check_overlap(genome: Genome, stated: dict[str, _Stated]) -> None:
+def _check_overlap(owner: str, chroms: Mapping[str, int], stated: dict[str, _Stated]) -> None:
     """A cell may lack chromosomes, but not all: then it is another genome, or named otherwise."""
-    if len(stated) > 1 and stated.keys().isdisjoint(map(chrom_key, genome.lengths)):
+    if len(stated) > 1 and stated.keys().isdisjoint(map(chrom_key, chroms)):
         raise InputError(
-            f"{genome.owner} has no chromosome in common with {next(iter(stated.values())).owner}: "
-            f"one has {listing(genome.lengths, 5)}, and the other "
+            f"{owner} has no chromosome in common with {next(iter(stated.values())).owner}: "
+            f"one has {listing(chroms, 5)}, and the other "
             f"{listing((chrom.name for chrom in stated.values()), 5)}."
         )
 
@@ -98,6 +99,8 @@ def _reach_beyond(stated: dict[str, _Stated], genomes: Iterable[Genome]) -> dict
     names: dict[str, str] = {}
     reach: dict[str, int] = {}
     for genome in genomes:
+        if stated and any(map(is_conventional, genome.reach)):
+            _check_overlap(genome.owner, genome.reach, stated)
         for name, end in genome.reach.items():
             key = chrom_key(name)
             if key not in stated:

@@ -35,7 +35,7 @@ def preprocess(contacts: Contacts, settings: PreprocessSettings) -> Preprocessed
     usable = (
         contacts.usable_counts() if settings.min_contacts else np.zeros(len(contacts), np.int64)
     )
-    poor = np.flatnonzero(usable < settings.min_contacts)
+    poor: list[int] = np.flatnonzero(usable < settings.min_contacts).tolist()
     if len(poor) == len(contacts):
         raise InputError(
             f"No cell has {settings.min_contacts} usable contacts; the most is {usable.max()}. "
@@ -51,7 +51,7 @@ def preprocess(contacts: Contacts, settings: PreprocessSettings) -> Preprocessed
             for count in contacts.contacts_read[poor]
         ],
     }
-    if len(poor):
+    if poor:
         lost = sum(contacts.pixels(cell).total() for cell in poor)
         contacts = _with_drops(contacts.select(usable >= settings.min_contacts), {SET_ASIDE: lost})
     return Preprocessed(contacts, set_aside, _ingest_record(read, contacts))

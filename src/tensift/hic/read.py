@@ -61,7 +61,7 @@ def read_share(settings: ReadSettings, part: int = 0, parts: int = 1) -> Contact
     check_distinct(contacts.cells)
     dropped: Counter[str] = Counter()
     for source in sources:
-        dropped.update(source.record.dropped)
+        dropped.update(source.dropped)
     if not settings.chrom_sizes and target.bins.estimated:
         notes.append(
             "The input states no chromosome sizes, so each chromosome ends with its last contact. "

@@ -18,7 +18,7 @@ from tensift.hic.readers.counts import BLACKLISTED, MIRRORED, TOO_CLOSE, MirrorC
 from tensift.hic.readers.list_layout import recognise
 from tensift.hic.readers.list_rows import UNMAPPED, Coder, Rows, read_head, read_rows
 from tensift.hic.readers.pixel_sums import PixelSums
-from tensift.hic.readers.source import Record, Target
+from tensift.hic.readers.source import Target
 from tensift.hic.settings import ReadSettings
 
 ONE_END_UNMAPPED = "an end is unmapped"
@@ -33,7 +33,8 @@ MAX_SEQUENCES = 100_000
 
 class ListSource:
     def __init__(self, file: InputFile, settings: ReadSettings) -> None:
-        self.file, self.record = file, Record()
+        self.file = file
+        self.dropped: Counter[str] = Counter()
         comments, lines, sizes = read_head(file.path)
         self._layout = recognise(file.path, comments, lines, settings)
         self._skip_bytes = sum(sizes[: self._layout.lines_above])
@@ -59,7 +60,7 @@ class ListSource:
         mirror = MirrorCheck()
         sums = self._sum_up(target, barcodes, mirror, upper_only=False)
         if mirror.is_full_matrix():
-            self.record.dropped.clear()
+            self.dropped.clear()
             sums = self._sum_up(target, barcodes, mirror, upper_only=True)
         self._check_strays(sums.contacts_read.sum(), target.bins)
         for barcode in sorted(barcodes, key=natural_key):
@@ -72,8 +73,10 @@ class ListSource:
     def _reach(self) -> dict[str, int]:
         """The last position on each chromosome, from a pass over the whole file."""
         codes: dict[str, int] = {}
+        barcodes: dict[str, int] = {}
         reach = np.zeros(0, np.int64)
-        for rows in self._rows(lambda name: codes.setdefault(name, len(codes)), lambda name: 0):
+        for rows in self._rows(_numbering(codes), _numbering(barcodes)):
+            check_cell_count(len(barcodes))
             if len(codes) > MAX_SEQUENCES:
                 raise InputError(
                     f"{self.file.path} names over {MAX_SEQUENCES:,} chromosomes. Check --columns."
@@ -87,12 +90,10 @@ class ListSource:
     def _sum_up(
         self, target: Target, barcodes: dict[str, int], mirror: MirrorCheck, *, upper_only: bool
     ) -> PixelSums:
-        bins, dropped, sums = target.bins, self.record.dropped, PixelSums()
+        bins, dropped, sums = target.bins, self.dropped, PixelSums()
 
         def on_the_genome() -> Iterator[Rows]:
-            for rows in self._rows(
-                bins.find, lambda name: barcodes.setdefault(name, len(barcodes))
-            ):
+            for rows in self._rows(bins.find, _numbering(barcodes)):
                 check_cell_count(len(barcodes))
                 sums.count_as_read(rows.cell, rows.count, len(barcodes))
                 rows = _on_the_genome(rows, bins, dropped)
@@ -103,7 +104,8 @@ class ListSource:
                 yield rows
 
         blocks: Iterable[Rows] = on_the_genome()
-        if target.settings.drop_duplicates and not self._layout.is_binned:
+        holds_sums = self._layout.is_binned and "count" in self._layout.columns
+        if target.settings.drop_duplicates and not holds_sums:
             blocks = _without_duplicates(list(blocks), bins, dropped)
         for rows in blocks:
             rows = self._filtered(rows, target)
@@ -112,7 +114,7 @@ class ListSource:
         return sums
 
     def _filtered(self, rows: Rows, target: Target) -> Rows:
-        dropped = self.record.dropped
+        dropped = self.dropped
         if target.blacklist:
             width = (
                 self._layout.bin_width or (self._layout.is_binned and target.bins.resolution) or 1
@@ -136,7 +138,7 @@ class ListSource:
             )
 
     def _check_strays(self, read: int, bins: Bins) -> None:
-        dropped, path = self.record.dropped, self.file.path
+        dropped, path = self.dropped, self.file.path
         if dropped[OUTSIDE] >= max(MANY_STRAYS, STRAY_SHARE * read):
             raise InputError(
                 f"{path} has {dropped[OUTSIDE]:,} of its {read:,} contacts past the ends of their "
@@ -147,6 +149,10 @@ class ListSource:
                 f"{path} has no contact within the chromosomes {listing(bins.chroms)}. "
                 f"Its own are {listing(self._reach())}."
             )
+
+
+def _numbering(numbers: dict[str, int]) -> Coder:
+    return lambda name: numbers.setdefault(name, len(numbers))
 
 
 def _without(rows: Rows, unwanted: NDArray[np.bool_], dropped: Counter[str], reason: str) -> Rows:

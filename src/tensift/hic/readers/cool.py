@@ -1,6 +1,7 @@
 """Reads .cool, .mcool and .scool files, and the cooler that a URI names."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -26,7 +27,7 @@ from tensift.hic.readers.counts import (
     whole_counts,
 )
 from tensift.hic.readers.hdf5 import open_column, read_column
-from tensift.hic.readers.source import Record, Target
+from tensift.hic.readers.source import Target
 from tensift.hic.settings import ReadSettings
 
 MAX_CELL_PIXELS = 50_000_000
@@ -34,7 +35,8 @@ MAX_CELL_PIXELS = 50_000_000
 
 class CoolerSource:
     def __init__(self, file: InputFile, settings: ReadSettings) -> None:
-        self.file, self.record = file, Record()
+        self.file = file
+        self.dropped: Counter[str] = Counter()
         self._resolution = 0  # set where an .mcool leaves the choice to us
         self._bins: list[Bins] = []
         with self._opened() as root:
@@ -75,7 +77,7 @@ class CoolerSource:
                 yield root
         except InputError:
             raise
-        except (OSError, LookupError, ValueError, RuntimeError, isal_zlib.error) as error:
+        except (OSError, LookupError, ValueError, RuntimeError, isal_zlib.IsalError) as error:
             raise InputError(
                 f"{self.file.path} cannot be read as a cooler: it is cut short, damaged, or "
                 f"another kind of file ({error}). Copy or make it again."
@@ -138,12 +140,12 @@ class CoolerSource:
         check.add(pixels)
         is_square = text_attribute(cooler, "storage-mode") == "square"
         if check.is_full_matrix(1 if is_square else FEWEST_MIRRORED):
-            return without(pixels, below, self.record.dropped, MIRRORED)
+            return without(pixels, below, self.dropped, MIRRORED)
         return pixels
 
     def _moved(self, pixels: Pixels, bins: Bins, target: Target, owner: str) -> Pixels:
         """Filter on the file's own bins, which are the finest known, then move to the target's."""
-        dropped = self.record.dropped
+        dropped = self.dropped
         new_bin, listed = target.route_of(bins, owner)
         if listed is not None:
             either = listed[pixels.bin1] | listed[pixels.bin2]

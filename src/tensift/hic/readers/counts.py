@@ -44,7 +44,7 @@ class MirrorCheck:
         mixed = (one * other + one + other + 1) * 0x2545F4914F6CDD1D  # may wrap around
         signed = (mixed ^ (mixed >> 29)) * pixels.counts * np.sign(other - one)
         self.imbalance = (self.imbalance + int(signed.sum())) % 2**64
-        self.below += np.count_nonzero(one > other)
+        self.below += int(np.count_nonzero(one > other))
 
     def is_full_matrix(self, fewest: int = FEWEST_MIRRORED) -> bool:
         return self.below >= fewest and not self.imbalance

@@ -67,7 +67,7 @@ def recognise(
         header, rows, above = rows[0], rows[1:], above + 1
     rows = [row for row in rows if any(row) and not row[0].startswith("#")]
     is_pairs = ".pairs" in path.name.lower() or any("pairs format" in c for c in comments[:1])
-    name = settings.layout or ("pairs" if is_pairs else None)
+    name: str | None = settings.layout or ("pairs" if is_pairs else None)
     if not rows:
         if any(header) and not declared and not _by_header(header):
             raise _unknown_layout(path, header)
@@ -238,7 +238,7 @@ def _grid(name: str, columns: Mapping[str, int], rows: list[list[str]]) -> tuple
     loci = {(row[c], row[p]) for row in rows if len(row) == len(rows[0]) for c, p in ends}
     positions = [int(value) for _, text in loci if isfinite(value := as_number(text))]
     step = gcd(*(position - positions[0] for position in positions))
-    if step % 1000:
+    if step % 500:
         return False, 0
     is_certain = step > 0 and len(positions) >= LOCI_FOR_A_GRID
     return is_certain or "count" in columns, step * is_certain

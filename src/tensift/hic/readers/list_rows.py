@@ -63,7 +63,7 @@ def _opened(path: Path) -> Iterator[IO[bytes]]:
             f"{path} is neither a cooler nor a contact list in UTF-8 text. A gzipped file's name "
             "must end in .gz; convert a .hic file with hic2cool, and a .bam with pairtools."
         ) from None
-    except (OSError, EOFError, isal_zlib.error) as error:
+    except (OSError, EOFError, isal_zlib.IsalError) as error:
         raise InputError(
             f"{path} is cut short or damaged ({error}). Copy or make it again."
         ) from None
@@ -186,7 +186,9 @@ def _as_rows(
             found = "a missing position" if np.isnan(values[wrong][0]) else values[wrong][0]
             raise InputError(f"{path} has {found} where a position, a whole number, belongs.")
         # Some tools write 0 although they count from 1.
-        return values.astype(np.int64) - layout.first_position * (values > 0)
+        from_zero = values.astype(np.int64) - layout.first_position * (values > 0)
+        # A bin may be given by its middle, which for the last can lie past the chromosome's end.
+        return from_zero - from_zero % layout.bin_width if layout.bin_width else from_zero
 
     cell, count = np.zeros(size, np.int64), np.ones(size, np.int32)
     is_duplicate = np.zeros(size, np.bool_)
@@ -217,14 +219,16 @@ def _without_empty_rows(columns: dict[str, pa.Array]) -> dict[str, pa.Array]:
 
 def _floats(column: pa.Array) -> NDArray[np.float64]:
     # `to_numpy` would import pandas, which takes longer than most files do.
-    return np.from_dlpack(column.fill_null(np.nan) if column.null_count else column)
+    return np.asarray(np.from_dlpack(column.fill_null(np.nan) if column.null_count else column))
 
 
 def _coded(column: pa.Array, code: Coder, if_empty: str) -> NDArray[np.int64]:
     names = [name.strip() for name in column.dictionary.to_pylist()]
     if if_empty and "" in names:
         raise InputError(if_empty)
-    return np.array([code(name) for name in names], np.int64)[np.from_dlpack(column.indices)]
+    return np.array([code(name) for name in names], np.int64)[
+        np.asarray(np.from_dlpack(column.indices))
+    ]
 
 
 def _check_one_id_each(

@@ -43,19 +43,11 @@ class Target:
         return self._routes[bins]
 
 
-@dataclass
-class Record:
-    """What reading one file left out, and what the user should know about it."""
-
-    dropped: Counter[str] = field(default_factory=Counter)
-    notes: list[str] = field(default_factory=list)
-
-
 class Source(Protocol):
     """One file. All are asked for their genomes, and checked, before any contact is read."""
 
     file: InputFile
-    record: Record
+    dropped: Counter[str]  # contacts that reading left out, by reason
     # The cells' names; None stands for the cells of barcodes, which only reading reveals.
     names: list[str | None]
 
