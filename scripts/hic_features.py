@@ -1,5 +1,6 @@
 """Compute compartments and insulation from pooled maps, and rank where groups differ."""
 
+import logging
 from pathlib import Path
 
 from tensift import job
@@ -36,4 +37,5 @@ def main(
 
 
 if __name__ == "__main__":
+    logging.getLogger().setLevel(logging.WARNING)  # importing cooltools lowers it for everyone
     job.run(main)

@@ -109,6 +109,17 @@ def test_noise_alone_lists_almost_nothing_even_with_unequal_groups():
     assert np.count_nonzero(listed) <= 5
 
 
+def test_a_group_whose_halves_disagree_is_named():
+    pytest.importorskip("cooltools")
+    rng = np.random.default_rng(0)
+    halves = COMPARTMENT + np.array([0.3, 5])[:, None, None] * rng.normal(size=(2, 2, len(BINS)))
+    found = {Scores(name, ("deep", "thin"), BINS, halves.mean(axis=1), halves): [] for name in "xy"}
+    assert (
+        "x score of thin is mostly noise"
+        in write_features.summarise_features(found, None).cautions[0]
+    )
+
+
 def test_a_track_is_averaged_by_overlap(tmp_path):
     path = tmp_path / "track.bedGraph"
     path.write_text(

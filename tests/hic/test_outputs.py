@@ -17,6 +17,7 @@ from hypothesis import strategies as st
 
 from tensift.containers.contacts import Bins, Cell, Contacts, Pixels
 from tensift.errors import InputError
+from tensift.figures.hic_cells import embedding_figure
 from tensift.hic.cell_table import as_measurements, groups_of, output_names
 from tensift.hic.map_plan import plan_maps
 from tensift.hic.output_settings import MapSettings, PoolSettings
@@ -47,7 +48,7 @@ def run(script, **arguments):
 
 
 def make_study(folder, n_cells=30, **settings):
-    """Two types with dropout, and contacts that the model leaves out: diagonal, trans, unmappable."""
+    """Two types with dropout, and contacts that are not modelled: diagonal, trans, unmappable."""
     rng = np.random.default_rng(0)
     i, j = np.triu_indices(len(BINS))
     cis = BINS.chrom_of_bin[i] == BINS.chrom_of_bin[j]
@@ -222,6 +223,26 @@ def test_distance_curves_follow_the_planted_decay(study):
     assert curves[:, 0].mean() == pytest.approx(matrix.diagonal(1)[neighbours].mean() / 30)
     slope = np.polyfit(np.log(1 + distances / MB), np.log(curves.mean(axis=0)), 1)[0]
     assert slope == pytest.approx(-1, abs=0.3)
+
+
+def test_the_cluster_figure_is_red_where_a_cluster_has_more_contacts(study):
+    figure = dict(fit_figures(study.contacts, study.model, {}, []))["cluster_maps"]
+    picture = figure.axes[study.model.labels[0]].images[0].get_array().astype(float)
+    first, second = (np.sign(np.sin(np.arange(30) / period)) for period in (1.3, 2.3))
+    planted = np.tril(np.outer(first, first) - np.outer(second, second), -1)
+    redness = picture[..., 0] - picture[..., 2]
+    assert redness[planted > 0].mean() > 20
+    assert redness[planted < 0].mean() < -20
+
+
+def test_a_column_of_hundreds_of_values_shows_its_commonest():
+    texts = [f"well {k}" for k in range(300)] + ["$a_b$"] * 5 + [""]
+    points = np.random.default_rng(0).normal(size=(306, 2))
+    figure = embedding_figure(points, np.zeros(306, int), np.arange(306), {"well": texts})
+    panel = figure.axes[-1]
+    key = [text.get_text() for text in panel.texts]
+    assert (key[0], key[-1], len(key)) == ("$a_b$", "291 more or blank", 11)
+    assert [len(dots.get_offsets()) for dots in panel.collections[:2]] == [292, 14]
 
 
 def test_groups_are_the_users_before_the_clusters(study):

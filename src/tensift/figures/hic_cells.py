@@ -28,7 +28,7 @@ def embedding_figure(
     further = embedding.shape[1] >= 4 and labels.max() >= 3
     panels = 2 + further + len(columns)
     across = 2 if panels in (2, 4) else 3
-    grid = Grid(-(-panels // across), across, (2.1, 2.1), (1.75, 0.85), (0.65, 1.25, 0.5, 0.3))
+    grid = Grid(-(-panels // across), across, (2.1, 2.1), (1.9, 0.85), (0.75, 1.35, 0.5, 0.3))
     places = iter(range(panels))
 
     def panel(title: str, first: int = 0) -> tuple[Axes, int]:
@@ -77,7 +77,7 @@ def convergence_figure(loss: Floats, name: str, converged: bool) -> Figure:
     axes = grid.panel(0, "The fit converged" if converged else "The fit stopped before converging")
     axes.plot(np.arange(1, len(loss) + 1), loss, marker="o" if len(loss) <= 40 else "", ms=3)
     axes.set(xlabel="Iteration", ylabel=name)
-    axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
+    axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
     axes.ticklabel_format(axis="y", useOffset=False, style="plain")
     return grid.figure
 
@@ -117,8 +117,8 @@ def _by_text(axes: Axes, points: Floats, texts: Sequence[str]) -> None:
     in_front = np.array([text in colours for text in texts])
     _scatter(axes, points[~in_front], GREY)
     _scatter(axes, points[in_front], np.array([colours[t] for t in texts if t in colours]))
-    rest = [f"{len(sizes) - len(shown):,} others"] * (len(sizes) > len(shown))
-    rest += ["none"] * ("" in texts)
+    rest = [f"{len(sizes) - len(shown):,} more"] * (len(sizes) > len(shown))
+    rest += ["blank"] * ("" in texts)
     _legend(axes, colours | ({" or ".join(rest): GREY} if rest else {}))
 
 
@@ -138,7 +138,8 @@ def _scatter(axes: Axes, points: Floats, colours: Any, **style: Any) -> Any:
     # In the input's order, the last batch or type would cover the others.
     order = np.random.default_rng(0).permutation(len(points))
     return axes.scatter(
-        *points[order, :2].T,
+        points[order, 0],
+        points[order, 1],
         c=colours if isinstance(colours, str) else colours[order],
         s=np.clip(200 / np.sqrt(len(points)), 2, 16),
         linewidths=0,
@@ -154,7 +155,7 @@ def _colours(labels: Labels) -> NDArray[np.str_]:
 def _legend(axes: Axes, colours: Mapping[str, str]) -> None:
     """A key to the right of the panel. matplotlib's legend takes longer than the plot itself."""
     heights = 0.96 - 0.085 * np.arange(len(colours))
-    where = {"transform": axes.transAxes, "clip_on": False}
+    where: dict[str, Any] = {"transform": axes.transAxes, "clip_on": False}
     axes.scatter(
         np.full(len(colours), 1.06), heights, s=20, c=list(colours.values()), lw=0, **where
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from matplotlib import colormaps
@@ -64,7 +65,7 @@ def denoising_figure(window: Window, titles: Sequence[str], maps: Mapping[str, F
             upper, lower = (_painted(colours, values[cell]) for _, values, colours in halves)
             picture, place = np.where(below, lower, upper), row * len(titles) + cell
             axes = _show(grid, place, "" if row else title, window, picture, at_bottom=row == 1)
-            style = {"transform": axes.transAxes, "fontsize": 8, "bbox": backing}
+            style: dict[str, Any] = {"transform": axes.transAxes, "fontsize": 8, "bbox": backing}
             axes.text(0.97, 0.97, halves[0][0], ha="right", va="top", **style)
             axes.text(0.03, 0.03, halves[1][0], **style)
     for row, (colours, label) in enumerate(

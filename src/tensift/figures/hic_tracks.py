@@ -1,6 +1,7 @@
 """A score along a chromosome, for each group of cells."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -29,7 +30,7 @@ def tracks_figure(
             axes.stairs(values, edges / 1e6, fill=True, color=colour, lw=0)
         for start, end in marked:
             axes.axvspan(start / 1e6, end / 1e6, color="#DDDDDD", lw=0, zorder=0)
-        inside = {"transform": axes.transAxes, "va": "center"}
+        inside: dict[str, Any] = {"transform": axes.transAxes, "va": "center"}
         axes.text(1.015, 0.5, shortened(group, 20), **inside)
         if np.isnan(score).all():
             axes.text(0.5, 0.5, "Too few bins with enough contacts", ha="center", **inside)

@@ -33,6 +33,15 @@ class Scores:
     unoriented: tuple[str, ...] = ()  # chromosomes on which the sign is arbitrary
     window: int = 0  # in bp
 
+    @property
+    def errors(self) -> Floats:
+        return (self.halves[:, 0] - self.halves[:, 1]) / 2
+
+    @property
+    def comparable(self) -> NDArray[np.bool_]:
+        """For each group and bin, whether both the score and its noise are known."""
+        return np.isfinite(self.values) & np.isfinite(self.errors)
+
 
 @dataclass(frozen=True)
 class Difference:
@@ -48,8 +57,7 @@ class Difference:
 
 def largest_differences(feature: Scores) -> list[Difference]:
     """Runs of bins in which the same two groups differ by more than noise, widest first."""
-    errors = (feature.halves[:, 0] - feature.halves[:, 1]) / 2
-    scores = np.where(np.isfinite(errors), feature.values, np.nan)
+    scores, errors = np.where(feature.comparable, feature.values, np.nan), feature.errors
     noise = np.hstack([_typical(errors[:, a:b]) for a, b in pairwise(feature.bins.chrom_offsets)])
     margin, higher, lower = _widest_gap(scores, noise)
     chrom = feature.bins.chrom_of_bin

@@ -24,7 +24,7 @@ from tensift.progress import track
 Floats = NDArray[np.float64]
 
 COMPARTMENT_RESOLUTION = 100_000  # or coarser: they span megabases, and need a dense matrix
-WINDOW_BINS, MAX_WINDOW_BINS = 10, 100
+WINDOW_BINS, MAX_WINDOW_BINS = 10, 50
 MIN_VALID_SHARE = 0.66  # of a window's pixels; cooltools asks the same of a boundary
 
 

@@ -46,7 +46,7 @@ class _Sum:
 
     def __init__(self, n_bins: int) -> None:
         self.shape = (n_bins, n_bins)
-        self.parts = [Pixels(*np.zeros((2, 0), np.int32), np.zeros(0, np.int64))]
+        self.parts = [Pixels(np.zeros(0, np.int32), np.zeros(0, np.int32), np.zeros(0, np.int64))]
         self.waiting = 0
 
     def add(self, pixels: Pixels) -> None:

@@ -51,7 +51,7 @@ def summarise(
     renamed = [f"'{old}' is '{new}'" for old, new in output_names(metadata).items() if old != new]
     if renamed:
         summary.checks.append(
-            f"In cells.tsv, your columns that share a name with ours are renamed: {listing(renamed)}."
+            f"In cells.tsv, your columns with reserved names are renamed: {listing(renamed)}."
         )
     return summary
 

@@ -58,7 +58,7 @@ def distance_curves(model: FittedModel) -> tuple[Floats, Floats]:
 def _columns(metadata: Metadata, cells: tuple[str, ...], first: list[str | None]) -> dict[str, Any]:
     """The user's columns that colours can show: neither constant, nor a name for each cell."""
     shown = {}
-    for name in dict.fromkeys([*(name for name in first if name in metadata), *metadata]):
+    for name in dict.fromkeys([*(name for name in first if name and name in metadata), *metadata]):
         texts = column_of(metadata, name, cells)
         numbers = None if name in first else as_measurements(texts)
         if name in first or numbers is not None or 1 < len(set(texts)) < len(texts):

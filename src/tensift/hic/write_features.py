@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from importlib.metadata import version
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +22,7 @@ DIFFERENCE_COLUMNS = [
     *("higher_score", "lower_score", "difference", "noise"),
 ]
 SHOWN_GROUPS, SHOWN_REGIONS, SHOWN_BINS = 12, 10, 300
+FEW_REGIONS = 5
 DOMAIN_RESOLUTION = 100_000
 _LABELS = {"compartment": "Compartment score (SD)", "insulation": "Insulation score (log2)"}
 
@@ -59,7 +61,7 @@ def scores_figure(scores: Scores, regions: list[Difference]) -> Figure:
         {scores.groups[group]: scores.values[group, shown] for group in groups},
         [
             (bins.start[region.first_bin], bins.end[region.last_bin])
-            for region in regions
+            for region in regions[:SHOWN_REGIONS]
             if span.start <= region.first_bin < span.stop
         ],
         _LABELS[scores.feature],
@@ -71,7 +73,7 @@ def summarise_features(found: Found, track: str | None) -> Summary:
     summary = Summary("", methods=_methods(compartments, insulation, track))
     for scores, regions in found.items():
         summary.findings.append(_finding(scores, regions))
-        summary.cautions += _left_out(scores)
+        summary.cautions += _weak_groups(scores)
         summary.finding_tables += [_table(scores, regions)] if regions else []
     if any(found.values()):
         summary.cautions.append(
@@ -125,14 +127,9 @@ def _table(scores: Scores, regions: list[Difference]) -> Table:
     )
 
 
-def _compared(scores: Scores) -> np.ndarray:
-    """For each group and bin, whether the score and its noise are known."""
-    return np.isfinite(scores.values) & np.isfinite(scores.halves).all(axis=1)
-
-
 def _finding(scores: Scores, regions: list[Difference]) -> str:
     what = f"{scores.feature} score at {base_pairs(scores.bins.resolution)}"
-    if _compared(scores).sum(axis=0).max() < 2:
+    if scores.comparable.sum(axis=0).max() < 2:
         return f"No two groups have enough cells and contacts to compare their {what}."
     if not regions:
         return f"No region's {what} differs between groups by clearly more than the noise."
@@ -141,17 +138,26 @@ def _finding(scores: Scores, regions: list[Difference]) -> str:
     return (
         f"The {what} differs most at {chrom}:{start:,}-{end:,}, where it is higher in {higher} "
         f"than in {lower}. differences.tsv lists {listed}."
+        + " So few can come from noise alone."
+        * (len(regions) <= FEW_REGIONS)
     )
 
 
-def _left_out(scores: Scores) -> list[str]:
-    bins = _compared(scores).sum(axis=1)
-    thin = [group for group, own in zip(scores.groups, bins, strict=True) if 2 * own < bins.max()]
-    sentence = (
-        f"Over most of the genome, the {scores.feature} score of {listing(thin, 10)} or its "
-        "noise is unknown, so it was not compared. More cells or wider pooled bins would help."
-    )
-    return [sentence] if thin else []
+def _weak_groups(scores: Scores) -> list[str]:
+    """Cautions that name the groups which were mostly not compared, or whose score is noise."""
+    known = scores.comparable
+    bins = known.sum(axis=1)
+    noise, whole = (np.sum(a**2, axis=1, where=known) for a in (scores.errors, scores.values))
+    faults = {
+        "missing, or of unknown noise, over most of the genome": 2 * bins < bins.max(),
+        "mostly noise, since halves of the group disagree": 2 * noise > whole,
+    }
+    return [
+        f"The {scores.feature} score of {listing(compress(scores.groups, weak), 10)} is {fault}. "
+        "More cells or wider pooled bins would help."
+        for fault, weak in faults.items()
+        if weak.any()
+    ]
 
 
 def _methods(compartments: Scores, insulation: Scores, track: str | None) -> str:
