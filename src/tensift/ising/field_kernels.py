@@ -69,27 +69,30 @@ def _field_steps(sums: np.ndarray, first: int, last: int, factors: np.ndarray) -
 
 @njit(cache=True, nogil=True, error_model="numpy")
 def weigh(
-    odds: np.ndarray,
-    labels: np.ndarray,
-    variance: np.ndarray,
-    leverage: np.ndarray,
-    inverse_totals: np.ndarray,
+    x: np.ndarray, odds: np.ndarray, labels: np.ndarray, corrections: np.ndarray, out: tuple
 ) -> None:
-    """Fill in each row's variance and its leverage on the fields, and 1 / each stratum's total."""
+    """Fill in the arrays of a `Weights`, which start as zeros. `corrections` is each stratum's m/(m-1)."""
+    variance, leverage, adjustment, inverse_totals = out
+    skew, ones = np.empty_like(odds), np.ones_like(odds)
     for row in range(len(odds)):
         hit = ONE / (ONE + odds[row])
         variance[row] = odds[row] * hit * hit
-        leverage[row] = 1
+        skew[row] = np.float32(x[row]) * (np.float32(0.5) - hit)  # ½ - μ
+    mean_skews = np.zeros(len(inverse_totals))
     for factor in range(len(labels)):
-        add_by_label(variance, leverage, labels[factor], inverse_totals)
+        add_by_label(variance, ones, labels[factor], inverse_totals)
+        add_by_label(variance, skew, labels[factor], mean_skews)
     for stratum in range(len(inverse_totals)):
         total = inverse_totals[stratum]
         inverse_totals[stratum] = 1 / total if total > 1e-20 else 0
-    for row in range(len(odds)):
-        share = 0.0
-        for factor in range(len(labels)):
-            share += inverse_totals[labels[factor, row]]
-        leverage[row] = min(variance[row] * share, MOST_LEVERAGE)
+        mean_skews[stratum] *= inverse_totals[stratum]
+    for factor in range(len(labels)):
+        strata = labels[factor]
+        for row in range(len(odds)):
+            stratum = strata[row]
+            share = variance[row] * inverse_totals[stratum]
+            leverage[row] = min(leverage[row] + share, MOST_LEVERAGE)
+            adjustment[row] += share * corrections[stratum] * (skew[row] - mean_skews[stratum])
 
 
 @njit(cache=True, nogil=True)

@@ -5,6 +5,8 @@ from math import comb
 import numpy as np
 from scipy.special import ndtri, stdtr, stdtrit
 
+from tensift.ising.hypergraphs import Edge
+
 SHARE_GROWTH = 4  # an order gets this many times the share of the one below: it has more candidates
 SMALLEST_P = 1e-300
 
@@ -29,6 +31,15 @@ class Levels:
     def bars(self, n_found: int) -> dict[int, float]:
         """The thresholds as values of z."""
         return {order: self.quantile(p) for order, p in self.thresholds(n_found).items()}
+
+    def passing(self, z: dict[Edge, float]) -> set[Edge]:
+        """The most hyperedges that all pass the bars which their own number sets."""
+        edges = set(z)
+        while True:
+            bars = self.bars(len(edges))
+            if not (failing := {edge for edge in edges if z[edge] <= bars[len(edge)]}):
+                return edges
+            edges -= failing
 
     def quantile(self, p_value: float) -> float:
         if np.isinf(self._degrees):

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import combinations
 from typing import TypeVar
 
 import numpy as np
@@ -166,6 +167,15 @@ def by_node(edges: Iterable[Edge]) -> dict[int, list[Edge]]:
         for node in edge:
             holding.setdefault(node, []).append(edge)
     return holding
+
+
+def proper_subsets(edges: Iterable[Edge]) -> set[Edge]:
+    return {
+        subset
+        for edge in edges
+        for size in range(2, len(edge))
+        for subset in combinations(edge, size)
+    }
 
 
 def mean_squares(values: np.ndarray) -> np.ndarray:

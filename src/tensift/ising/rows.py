@@ -16,10 +16,10 @@ class Weights:
 
     variance: np.ndarray  # μ(1-μ)
     leverage: np.ndarray  # of a row on its own fields: 1/m in a stratum of m like rows
-    inverse_totals: np.ndarray  # of the variance in each stratum
     # Added to the residuals, this gives the score of the likelihood that is conditional on each
     # stratum's total, to first order. Without it, m repeats inflate a weight by m/(m-1).
     adjustment: np.ndarray
+    inverse_totals: np.ndarray  # of the variance in each stratum
 
 
 class Rows:
@@ -39,6 +39,8 @@ class Rows:
         self._factors = np.array([_numbered(factor) for factor in factors])
         self._firsts = np.r_[0, np.cumsum(self._factors.max(axis=1) + 1)]
         self._labels = (self._factors + self._firsts[:-1, None]).astype(np.uint32)
+        sizes = np.bincount(self._labels.ravel())
+        self._corrections = sizes / np.maximum(sizes - 1, 1)
 
     def subset(self, chosen: np.ndarray) -> "Rows":
         rows = Rows(self.x[:, chosen], self.trials[chosen], self._factors[:, chosen])
@@ -49,11 +51,10 @@ class Rows:
         field_kernels.fit_fields(self.x[node], odds, self._labels, self._firsts)
 
     def weigh(self, node: int, odds: np.ndarray) -> Weights:
-        variance, leverage = np.empty_like(odds), np.empty_like(odds)
-        inverse_totals = np.zeros(self._firsts[-1])
-        field_kernels.weigh(odds, self._labels, variance, leverage, inverse_totals)
-        adjustment = leverage * self.x[node] * (0.5 - 1 / (1 + odds))
-        return Weights(variance, leverage, inverse_totals, adjustment)
+        by_row = np.zeros((3, self.n_rows), np.float32)
+        arrays = (*by_row, np.zeros(self._firsts[-1]))
+        field_kernels.weigh(self.x[node], odds, self._labels, self._corrections, arrays)
+        return Weights(*arrays)
 
     def project_out_fields(self, features: np.ndarray, weights: Weights) -> None:
         field_kernels.project_out(

@@ -14,12 +14,13 @@ import numpy as np
 from tensift.ising.evidence import weigh_evidence
 from tensift.ising.hypergraphs import Edge
 from tensift.ising.levels import Levels
-from tensift.ising.model import Model, mean_squares
+from tensift.ising.model import Model, mean_squares, proper_subsets
 from tensift.ising.scan import Moments, scan
 
 SHORTLIST_FLOOR = 0.72  # of the bar: the scan's z is rough, and the model may yet change
 SHORTLIST_PER_NODE = 30
 FEWEST_ADDED = 4  # to one node in one round; more as its degree grows
+DROP_DEGREE = 10  # a node loses one hyperedge in a round, and another for each so many
 FRUITFUL = 0.25  # after a round in which a smaller share passed, the rest are tested at once
 CHEAP_SCAN = 10**9  # rows × candidates; a dearer scan is repeated only after a large change
 LARGE_CHANGE = 0.05  # in the share of a node's variance that is unexplained
@@ -68,15 +69,18 @@ class Search:
             fruitful = len(passing) > FRUITFUL * len(chosen)
 
     def _prune(self) -> None:
-        """Drop hyperedges a few at a time: of two that stand in for each other, both fail."""
-        for allowance in count(1):
-            bars = self.levels.bars(len(self.model.edges))
-            self._test(sorted(self.model.edges), bars)
-            failing = [edge for edge in self.model.edges if self.z[edge] <= bars[len(edge)]]
+        """Drop hyperedges a few at a time: of two that stand in for each other, both fail.
+
+        One inside a larger one stays, unreported: the larger would be judged on a worse model.
+        """
+        while True:
+            edges = self.model.edges
+            self._test(sorted(edges), self.levels.bars(len(edges)))
+            passing = self.levels.passing({edge: self.z[edge] for edge in edges})
+            failing = sorted(edges - passing - proper_subsets(edges), key=lambda e: (self.z[e], e))
             if not failing:
                 return
-            failing.sort(key=lambda edge: (self.z[edge], edge))
-            self._toggle(_spread_out(failing, lambda _, most=allowance: most))  # type: ignore[misc]
+            self._toggle(_spread_out(failing, lambda node: 1 + self._degree(node) // DROP_DEGREE))
 
     def _update_shortlist(self, order: int, floor: float) -> None:
         rows = self.model.rows

@@ -5,12 +5,12 @@ import numpy as np
 from tensift.ising.appraisal import detectable_weights, held_out_gains
 from tensift.ising.hypergraphs import Edge
 from tensift.ising.levels import Levels
-from tensift.ising.model import Model
+from tensift.ising.model import Model, proper_subsets
 from tensift.ising.result import Hyperedge, IsingFit
 from tensift.ising.rows import Rows
 from tensift.ising.search import Search
 from tensift.ising.settings import IsingSettings
-from tensift.ising.weights import estimate_weights, proper_subsets
+from tensift.ising.weights import estimate_weights
 
 CERTAIN_ODDS = 0.25  # a node is predictable if its odds against no observed value are higher
 FEW_DEGREES = 20
@@ -24,13 +24,14 @@ def fit_tested(rows: Rows, settings: IsingSettings, appraise: bool) -> IsingFit:
     search = Search(Model(rows), levels)
     search.run()
     model = search.model
-    bars = levels.bars(len(model.edges))
+    hyperedges = _hyperedges(model, search.z, levels)
+    bars = levels.bars(len(hyperedges))
     rng = np.random.default_rng(settings.random_state)
     return IsingFit(
         method="default",
         orders=tuple(orders),
-        hyperedges=_hyperedges(model, search.z, levels),
-        thresholds=levels.thresholds(len(model.edges)),
+        hyperedges=hyperedges,
+        thresholds=levels.thresholds(len(hyperedges)),
         detectable=detectable_weights(model, bars, rng) if appraise else {},
         gains=held_out_gains(model, search.z, bars, rng) if appraise else {},
         predictable=tuple(i for i, fit in enumerate(model.nodes) if fit.odds.max() < CERTAIN_ODDS),
@@ -39,18 +40,21 @@ def fit_tested(rows: Rows, settings: IsingSettings, appraise: bool) -> IsingFit:
 
 
 def _hyperedges(model: Model, z: dict[Edge, float], levels: Levels) -> tuple[Hyperedge, ...]:
-    bars = levels.bars(len(model.edges))
-    inside_others = proper_subsets(model.edges)
+    estimates = estimate_weights(model)
+    strengths = {edge: z[edge] for edge in model.edges}
+    # Centring a larger hyperedge makes terms of its subsets, whose own weight may yet be zero.
+    for edge in proper_subsets(model.edges) & model.edges:
+        weight, se = estimates[edge]
+        strengths[edge] = min(z[edge], abs(weight) / se)
     # With few trials, this keeps weight ± 1.96 se a 95% interval.
     widening = levels.quantile(0.05) / NORMAL_QUANTILE
-    found = []
-    for edge, (weight, se) in estimate_weights(model).items():
-        # Centring a larger hyperedge makes terms of its subsets, whose own weight may yet be zero.
-        strength = min(z[edge], abs(weight) / se) if edge in inside_others else z[edge]
-        if strength > bars[len(edge)]:
-            hyperedge = Hyperedge(edge, weight, se * widening, levels.p_value(strength))
-            found.append((len(edge), -strength, edge, hyperedge))
-    return tuple(hyperedge for *_, hyperedge in sorted(found))
+    found = sorted(levels.passing(strengths), key=lambda edge: (len(edge), -strengths[edge], edge))
+    return tuple(
+        Hyperedge(
+            edge, estimates[edge][0], estimates[edge][1] * widening, levels.p_value(strengths[edge])
+        )
+        for edge in found
+    )
 
 
 def _cautions(rows: Rows) -> tuple[str, ...]:

@@ -1,12 +1,9 @@
 """One weight for each chosen hyperedge, on the scale of Π x_i, with a robust standard error."""
 
-from collections.abc import Iterable
-from itertools import combinations
-
 import numpy as np
 
 from tensift.ising.hypergraphs import Edge
-from tensift.ising.model import RIDGE, Model, by_node
+from tensift.ising.model import RIDGE, Model, by_node, proper_subsets
 from tensift.ising.rows import Rows
 
 
@@ -30,15 +27,6 @@ def estimate_weights(model: Model) -> dict[Edge, tuple[float, float]]:
         variance = means[2:] @ means[2:] * n_clusters / (n_clusters - 1) + prior_sd**2
         weights[edge] = float(weight), float(np.sqrt(variance))
     return weights
-
-
-def proper_subsets(edges: Iterable[Edge]) -> set[Edge]:
-    return {
-        subset
-        for edge in edges
-        for size in range(2, len(edge))
-        for subset in combinations(edge, size)
-    }
 
 
 def _node_sums(model: Model, node: int, edges: list[Edge]) -> np.ndarray:

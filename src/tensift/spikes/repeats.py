@@ -13,7 +13,7 @@ MOST_INVALID = 0.25  # a unit that is invalid in more of the trials goes, and th
 PAUSE = 10  # a gap of this many usual ones, and of a minute, ends an epoch
 PAUSE_S = 60.0
 FEWEST_EPOCH_REPEATS = 3
-RUN_REPEATS = 15  # a condition's response may change after this many repeats
+RUN_REPEATS = 25  # a condition's response may change after this many repeats
 MOST_UNPOOLED = 0.1  # share of trials that may be lost for having no repeat
 
 
