@@ -34,6 +34,10 @@ def embedding_figure(
     def panel(title: str, first: int = 0) -> tuple[Axes, int]:
         axes = grid.panel(place := next(places), shortened(title, 36))
         axes.set(xlabel=f"z{first + 1}", ylabel=f"z{first + 2}")
+        if len(embedding) > 1 and not np.ptp(embedding, axis=0).any():
+            axes.text(
+                0.5, 0.75, "All cells share one position", ha="center", transform=axes.transAxes
+            )
         return axes, place
 
     _by_cluster(panel("Cluster")[0], embedding[:, :2], labels)

@@ -43,7 +43,7 @@ def cluster_maps_figure(
         _show(grid, place, title, window, picture, at_bottom=place + across >= len(titles))
     left, top = grid.width - 0.85, grid.height - grid.margins[3]
     height = 0.85 if grid.rows == 1 else 1.5
-    colour_bar(grid.box(left, top - height, 0.1, height), counts, "Fitted count")
+    colour_bar(grid.box(left, top - height, 0.1, height), counts, "Intensity")
     if len(titles) > 1:
         colour_bar(grid.box(left, top - 2 * height - 0.2, 0.1, height), changes, "log2 ratio")
     return grid.figure

@@ -45,6 +45,11 @@ def summarise(
         check_tables=[_ingest_table(ingest), _choices_table(model)],
         methods=methods_paragraph(model, len(set_aside), batch, plan.distance),
     )
+    if model.settings.method == "paper":
+        summary.captions["embedding"] = (
+            "The paper's model has no factors for single cells, so each axis is how much better "
+            "one cluster fits the cell than the average cluster does."
+        )
     _add_comparisons(summary, model, metadata, batch)
     _add_maps(summary, model, plan, settings)
     _add_set_aside(summary, set_aside, len(contacts))
