@@ -1,4 +1,4 @@
-"""Code and fit the paper's four stimuli, in one of the three ways that are compared."""
+"""Code and fit the paper's four stimuli, in one of the ways that are compared."""
 
 from pathlib import Path
 

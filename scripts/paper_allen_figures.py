@@ -9,6 +9,7 @@ from tensift.figures.paper_allen import allen_figures
 from tensift.ising.result import load_fits
 from tensift.paper.allen_tables import with_control, write_tables
 from tensift.paper.plan import ANALYSES
+from tensift.paper.tables import read_rows
 
 
 def main(
@@ -19,8 +20,9 @@ def main(
         for analysis, rows, fit in zip(ANALYSES, samples, fits, strict=True)
     }
     results = with_control(results)
-    write_tables(results, {path.stem: path for path in tables})
-    for name, figure in allen_figures(results, stand_in):
+    paths = {path.stem: path for path in tables}
+    write_tables(results, paths)
+    for name, figure in allen_figures(results, read_rows(paths["allen_control"]), stand_in):
         style.save(figure, *(path for path in figures if path.stem == name))
 
 

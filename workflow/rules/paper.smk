@@ -1,4 +1,4 @@
-"""Both papers: simulations in shares, and real data → tables → figures and the claims' verdicts."""
+# Both papers: simulations in shares, and real data → tables → figures and the claims' verdicts.
 
 from tensift.paper import plan as paper
 from tensift.paper.settings import PaperSettings
@@ -145,7 +145,9 @@ step = Job(
 rule paper_summary:
     input:
         triggers=step.triggers,
-        tables=lambda wildcards: [at(file) for file in paper.all_table_files(PAPER[dataset_of(wildcards).name])],
+        tables=lambda wildcards: [
+            at(file) for file in paper.all_table_files(PAPER[dataset_of(wildcards).name])
+        ],
     output:
         claims=at("tables/claims.tsv"),
         summary=at(layout.SUMMARY),

@@ -1,4 +1,4 @@
-"""The Ising paper's Allen analysis, through the spike chain's own reader, coding and fit."""
+# The Allen analysis, by the same reader, coding and fit as any session.
 
 step = Job(
     "spikes_download",
@@ -37,7 +37,9 @@ step = Job(
 rule paper_allen_ingest:
     input:
         triggers=step.triggers,
-        receipt=when(lambda dataset: paper.wants_download(PAPER[dataset.name]), work("allen/download.txt")),
+        receipt=when(
+            lambda dataset: paper.wants_download(PAPER[dataset.name]), work("allen/download.txt")
+        ),
     output:
         recording=work("allen/recording.npy"),
         ingest=work("allen/ingest.tsv"),

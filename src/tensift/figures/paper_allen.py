@@ -3,31 +3,37 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+import numpy as np
+import pandas as pd
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 
-from tensift.figures import panels
+from tensift.figures import panels, paper_curves, style
 from tensift.figures.hypergraph import hypergraph_figure
 from tensift.figures.spikes_areas import area_shares_figure, stimuli_figure
-from tensift.figures.spikes_checks import control_figure
 from tensift.paper.allen_tables import Results
-from tensift.paper.plan import ANALYSES, PAPER_SESSION, READINGS
-from tensift.spikes.hypergraph import Hypergraph
+from tensift.paper.plan import PAPER_SESSION, VERSIONS
+from tensift.spikes.hypergraph import Hypergraph, order_name
 
 TITLES = {
     "bins": "Paper's method; a sample is a time bin",
     "presentations": "Paper's method; a sample is a presentation",
+    "or_rule": "Paper's method with the OR rule; a sample is a time bin",
     "default": "Tensift's default, orders 2 to 4",
     "shuffled": "Paper's method on shuffled trials; a sample is a time bin",
 }
 SHORT_TITLES = {
-    "bins": "paper, bins",
-    "presentations": "paper, presentations",
-    "default": "default",
+    "bins": "Paper, bins",
+    "presentations": "Paper, presentations",
+    "or_rule": "Paper, OR rule",
+    "default": "Default",
 }
 LINE_INCHES = 0.2
 
 
-def allen_figures(results: Results, stand_in: str) -> Iterator[tuple[str, Figure]]:
+def allen_figures(
+    results: Results, controls: pd.DataFrame, stand_in: str
+) -> Iterator[tuple[str, Figure]]:
     """The figures by name. Each says what made it, and whether the session is a stand-in."""
     label = f"Stand-in for the paper's session {PAPER_SESSION}: {panels.short(stand_in)}"
     lines = [label] if stand_in else []
@@ -36,16 +42,36 @@ def allen_figures(results: Results, stand_in: str) -> Iterator[tuple[str, Figure
             replace(Hypergraph.of(s, fit), title=s.name.replace("_", " ")) for s, fit in result
         ]
         drawers = {"hypergraphs": hypergraph_figure}
-        if analysis in READINGS:
+        if analysis in VERSIONS:
             drawers |= {"areas": area_shares_figure, "stimuli": stimuli_figure}
         for kind, draw in drawers.items():
             yield f"allen_{kind}_{analysis}", _headed(draw(graphs), [TITLES[analysis], *lines])
-    fits = [
-        replace(fit, name=f"{fit.name.split('_')[-1]} ({SHORT_TITLES[analysis]})")
-        for analysis in ANALYSES
-        for _, fit in results[analysis]
-    ]
-    yield "allen_control", _headed(control_figure(fits), lines)
+    figure = _controls(controls)
+    figure.suptitle("".join(lines), fontsize=9, fontweight="bold")
+    yield "allen_control", figure
+
+
+def _controls(table: pd.DataFrame) -> Figure:
+    figure, axes = paper_curves.panels(2, 3, 2.0, sharey=True)
+    cases = table.groupby(["analysis", "order"], sort=False)
+    for ax, ((analysis, order), rows) in zip(axes.flat, cases, strict=True):
+        places = np.arange(len(rows))
+        for name, shift, colour in (
+            ("data", -0.2, style.PALETTE[0]),
+            ("shuffled", 0.2, style.GREY),
+        ):
+            bars = ax.barh(
+                places + shift, rows[name].fillna(0), 0.4, color=colour, label=name.title()
+            )
+            texts = ["not fitted" if np.isnan(count) else f"{count:,.0f}" for count in rows[name]]
+            ax.bar_label(bars, texts, padding=2, fontsize=8)
+        ax.set_yticks(places, rows["stimulus"].str.replace("_", " "))
+        ax.set_title(f"{SHORT_TITLES[analysis]}\n{order_name(order)}", fontsize=8)
+        most = max(3, 1.15 * ax.get_xlim()[1])
+        ax.set(xlim=(0, most), ylim=(len(rows) - 0.4, -0.6), xlabel="Hyperedges found")
+        ax.xaxis.set_major_locator(MaxNLocator(4, integer=True))
+    paper_curves.legend_below(figure, 2)
+    return figure
 
 
 def _headed(figure: Figure, lines: list[str]) -> Figure:

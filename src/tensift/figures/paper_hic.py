@@ -26,7 +26,7 @@ def zits_real(table: pd.DataFrame) -> Figure:
             )
         embedding.set(title=name, xlabel="Embedding z1", ylabel="Embedding z2")
         _confusion(confusion, pd.crosstab(*types_and_clusters(table, method)))
-        confusion.set_title(f"ARI {rand_index(table, method)[1]}", fontsize=9)
+        confusion.set_title(f"Adjusted Rand index\n{rand_index(table, method)[1]}", fontsize=8)
         depth.set(yscale="log", xlabel="Cluster", ylabel="Contacts used")
         depth.set_xticks(table[f"cluster_{method}"].dropna().unique())
         log_ticks(depth.yaxis)

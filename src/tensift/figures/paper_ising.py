@@ -6,46 +6,63 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from tensift.figures.paper_curves import OPEN, curve, legend_below, log_x, panels, series, share_y
+from tensift.figures.paper_curves import (
+    OPEN,
+    curve,
+    legend_below,
+    log_x,
+    panels,
+    powers_of_ten,
+    series,
+    share_y,
+)
 from tensift.figures.style import GREY
 from tensift.paper.tables import select
 
-METHODS = {
-    "paper": "Paper's lasso (BIC)",
-    "default": "Tensift's default",
-    "hindsight": "Lasso, best λ in hindsight",
+METHODS: dict[str, dict[str, Any]] = {
+    "paper": {"label": "Lasso, λ by BIC", **series(0)},
+    "hindsight": {"label": "Lasso, λ in hindsight", **series(2)},
+    "default": {"label": "Tensift's default", **series(1), **OPEN},
 }
-RECOVERED = "Share of runs recovered exactly"
+RECOVERED = "Exact recovery (share of runs)"
 
 
 def ising_recovery(table: pd.DataFrame) -> Figure:
-    figure, axes = panels(2, 3, sharey=True)
-    shapes = list(table.groupby(["nodes", "degree"]).groups)
-    base_nodes, base_degree = table["nodes"].mode()[0], table["degree"].mode()[0]
-    for (by_nodes, by_degree, scaled), (order, rows) in zip(
-        axes, table.groupby("order"), strict=True
-    ):
-        _recovery_curves(by_nodes, select(rows, degree=base_degree), "samples", shapes)
-        _recovery_curves(by_degree, select(rows, nodes=base_nodes), "samples", shapes)
-        _recovery_curves(scaled, rows, "scaled_samples", shapes)
-        for ax, fixed in ((by_nodes, f"d = {base_degree}"), (by_degree, f"p = {base_nodes}")):
-            log_x(ax, [300, 1000, 3000])
-            ax.set(title=f"k = {order}, {fixed}", xlabel="Samples n")
-        scaled.set(xscale="log", title=f"k = {order}", xlabel="n / ((k!)⁸ d³ log C(p−1, k−1))")
-        share_y(by_nodes, RECOVERED)
-    for index, (nodes, degree) in enumerate(shapes):
-        scaled.plot([], linestyle="", label=f"p = {nodes}, d = {degree}", **series(index))
-    scaled.plot([], color="black", marker="o", markersize=4, label=METHODS["paper"])
-    scaled.plot([], color="black", marker="o", markersize=4, label=METHODS["default"], **OPEN)
-    legend_below(figure, 4)
+    shapes = table.groupby(["order", "nodes", "degree"])
+    orders = table["order"].nunique()
+    figure, axes = panels(orders, len(shapes) // orders, sharex=True, sharey=True)
+    for ax, ((order, nodes, degree), rows) in zip(axes.flat, shapes, strict=True):
+        _by_method(ax, rows, "samples", markersize=2.5)
+        ax.set_title(f"k = {order}\np = {nodes}, d = {degree}", fontsize=8)
+        log_x(ax, [300, 1000, 5000])
+        ax.tick_params(labelsize=7.5)
+    for ax in axes[:, 0]:
+        share_y(ax, RECOVERED)
+    for ax in axes[-1]:
+        ax.set_xlabel("Samples n")
+    legend_below(figure, 3)
     return figure
 
 
-def _recovery_curves(ax: Axes, rows: pd.DataFrame, x: str, shapes: list[Any]) -> None:
-    for shape, own in rows.groupby(["nodes", "degree"]):
-        style = series(shapes.index(shape))
-        curve(ax, select(own, method="paper"), x, **style)
-        curve(ax, select(own, method="default"), x, **style, **OPEN)
+def ising_scaling(table: pd.DataFrame) -> Figure:
+    figure, axes = panels(2, 3, sharex="row", sharey=True)
+    for row, (order, rows) in zip(axes, table.groupby("order"), strict=True):
+        for ax, (method, style) in zip(row, METHODS.items(), strict=True):
+            shapes = select(rows, method=method).groupby(["nodes", "degree"])
+            for index, ((nodes, degree), own) in enumerate(shapes):
+                label = f"p = {nodes}, d = {degree}"
+                curve(ax, own, "scaled_samples", label=label, markersize=2.5, **series(index))
+            ax.set_title(f"{style['label']}; k = {order}", fontsize=8)
+            ax.set(xscale="log", xlabel="n / ((k!)⁸ d³ log C(p−1, k−1))")
+            powers_of_ten(ax.xaxis)
+        share_y(row[0], RECOVERED)
+    legend_below(figure, 5)
+    return figure
+
+
+def _by_method(ax: Axes, rows: pd.DataFrame, x: str, **changes: Any) -> None:
+    for method, style in METHODS.items():
+        curve(ax, select(rows, method=method), x, **style | changes)
 
 
 def ising_incoherence(table: pd.DataFrame) -> Figure:
@@ -59,8 +76,7 @@ def ising_incoherence(table: pd.DataFrame) -> Figure:
         incoherence=recovery["weight"].map(incoherence.set_index("weight")["mean"])
     )
     for ax, (samples, rows) in zip(by_size, recovery.groupby("samples"), strict=True):
-        for index, (method, label) in enumerate(METHODS.items()):
-            curve(ax, select(rows, method=method), "incoherence", label=label, **series(index))
+        _by_method(ax, rows, "incoherence")
         ax.axvline(1, color=GREY, linestyle=":")
         ax.set(title=f"n = {samples:,}", xlabel="Incoherence")
         share_y(ax, RECOVERED)
@@ -80,12 +96,10 @@ def ising_network(table: pd.DataFrame) -> Figure:
     mixing.set(xlabel="Lag (Gibbs sweeps)", ylabel="Autocorrelation")
     table = table.assign(degree=(table["least_degree"] * table["most_degree"]) ** 0.5)
     for ax, measure in ((precision, "precision"), (recall, "recall")):
-        for index, method in enumerate(("paper", "default")):
-            rows = select(table, measure=measure, method=method)
-            curve(ax, rows, "degree", label=METHODS[method], **series(index))
+        _by_method(ax, select(table, measure=measure), "degree")
         least, most = table["least_degree"].min(), table["most_degree"].max()
         log_x(ax, [tick for tick in (1, 3, 10, 30, 100, 300, 1000) if least <= tick <= most])
-        ax.set(xlim=(0.9 * least, 1.1 * most), xlabel="Largest degree in the hyperedge")
+        ax.set(xlim=(0.9 * least, 1.1 * most), xlabel="Degree (largest in triangle)")
         share_y(ax, f"Signed {measure}")
     users, triangles, samples = table.loc[0, ["users", "triangles", "samples"]]
     figure.suptitle(f"{users:,} users in {triangles:,} triangles; n = {samples:,}", fontsize=10)
@@ -93,4 +107,7 @@ def ising_network(table: pd.DataFrame) -> Figure:
     return figure
 
 
-DRAWERS = {draw.__name__: draw for draw in (ising_recovery, ising_incoherence, ising_network)}
+DRAWERS = {
+    draw.__name__: draw
+    for draw in (ising_recovery, ising_scaling, ising_incoherence, ising_network)
+}

@@ -7,7 +7,16 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from tensift.figures.paper_curves import OPEN, curve, legend_below, log_x, panels, series, share_y
+from tensift.figures.paper_curves import (
+    OPEN,
+    curve,
+    legend_below,
+    log_x,
+    log_y,
+    panels,
+    series,
+    share_y,
+)
 from tensift.figures.style import GREY
 from tensift.paper.tables import select
 
@@ -21,8 +30,8 @@ SETTINGS = {
 }
 TRUTHS = {"smooth": "α inside the basis", "rough": "The paper's rough α"}
 METHODS: dict[str, dict[str, Any]] = {
-    "ZITS": {"label": "ZITS", **series(0)},
-    "true parameters": {"label": "Bayes rule with the true parameters", **series(1), **OPEN},
+    "ZITS": {"label": "ZITS", "markersize": 6, **series(0)},
+    "true parameters": {"label": "Bayes rule, true parameters", **series(1), **OPEN},
     "k-means": {"label": "k-means on log counts", **series(2)},
     "commoner answer": {"label": "Always the commoner answer", "color": GREY, "linestyle": ":"},
 }
@@ -65,9 +74,9 @@ def _errors(ax: Axes, table: pd.DataFrame, varied: str, measure: str) -> None:
     rows = select(_along(ax, table, varied), measure=measure)
     for index, (truth, label) in enumerate(TRUTHS.items()):
         curve(ax, select(rows, truth=truth, method="ZITS"), "x", label=label, **series(index))
-    floor = {"label": "Rough α, projected into the basis", "color": series(1)["color"]}
+    floor = {"label": "Floor: rough α in the basis", "color": series(1)["color"]}
     curve(ax, select(rows, method="floor"), "x", linestyle="--", **floor)
-    ax.set_yscale("log")
+    log_y(ax)
 
 
 def _along(ax: Axes, table: pd.DataFrame, varied: str) -> pd.DataFrame:
@@ -75,7 +84,7 @@ def _along(ax: Axes, table: pd.DataFrame, varied: str) -> pd.DataFrame:
     rows = select(table, varied=varied)
     ax.set_xlabel(SETTINGS[varied])
     if varied == "xi":
-        ax.set(xlim=(0, 1))
+        ax.set(xlim=(0, 1.03), xticks=(0, 0.5, 1))
         return rows.assign(
             x=rows["xi"].map(select(rows, measure="masked share").set_index("xi")["mean"])
         )
@@ -107,7 +116,7 @@ def zits_false_zeros(table: pd.DataFrame) -> Figure:
     figure, axes = panels(1, 3)
     for ax, measure in zip(axes, ("accuracy", "precision", "recall"), strict=True):
         _by_method(ax, _along(ax, table, "xi"), measure)
-        share_y(ax, f"{measure.capitalize()} of false-zero calls")
+        share_y(ax, measure.capitalize())
     legend_below(figure, 3)
     return figure
 
@@ -117,14 +126,16 @@ def zits_ablation(table: pd.DataFrame) -> Figure:
     labels = {"intensity": ERRORS["intensity"], "mean count": "MSE of mean count (1 − p)λ"}
     for ax, (measure, label) in zip(axes, labels.items(), strict=True):
         rows = select(table, measure=measure)
-        cases = list(rows.groupby(["truth", "cells"], sort=False).groups)
+        cases = rows[["truth", "cells"]].drop_duplicates().to_numpy().tolist()
         for index, (method, own) in enumerate(rows.groupby("method", sort=False)):
-            own = own.assign(x=np.arange(len(cases)) + 0.18 * (index - 1.5))
+            places = [cases.index(case) for case in own[["truth", "cells"]].to_numpy().tolist()]
+            own = own.assign(x=np.add(places, 0.16 * (index - 1.5)))
             name = method[0].upper() + method[1:]
             curve(ax, own, "x", label=name, linestyle="", markersize=5, **series(index))
-        names = [f"{truth.capitalize()} α\nK = {cells}" for truth, cells in cases]
-        ax.set_xticks(range(len(cases)), names)
-        ax.set(yscale="log", ylabel=label)
+        names = [f"{truth} α\nK = {cells}" for truth, cells in cases]
+        ax.set_xticks(range(len(cases)), names, fontsize=8)
+        ax.set_ylabel(label)
+        log_y(ax)
     legend_below(figure, 4)
     return figure
 
@@ -139,7 +150,7 @@ def zits_identifiability(table: pd.DataFrame) -> Figure:
         ax.set(xlabel=SETTINGS["basis"], xticks=table["basis"].unique())
     margin.axhline(0, color=GREY, linestyle=":", label="The condition holds from here up")
     margin.set_ylabel("Margin of the condition")
-    angle.set(ylabel="Angle of fitted to true α (degrees)", ylim=(0, None))
+    angle.set(ylabel="Angle to the true α (degrees)", ylim=(0, None))
     legend_below(figure, 3)
     return figure
 
@@ -157,7 +168,8 @@ def zip_distribution(table: pd.DataFrame) -> Figure:
         curve(tail, seen[seen["mean"] > 0], "contacts", **drawn)
         tail.plot(exact["tail"], color="black", linewidth=1, label="Exact tail")
         tail.plot(exact["tail bound"], "--", color=series(1)["color"], label="The paper's bound")
-        tail.set(yscale="log", ylim=(1e-6, 4), xlabel="Count u")
+        log_y(tail)
+        tail.set(ylim=(1e-6, 4), xlabel="Count u")
     axes[0, 0].set_ylabel("P(C = u)")
     axes[1, 0].set_ylabel("P(C > u)")
     legend_below(figure, 4)

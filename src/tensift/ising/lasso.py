@@ -63,7 +63,7 @@ def nodewise_lasso_path(x: ArrayLike, order: int, lambdas: ArrayLike) -> list[li
         or not penalties.size
         or not np.all(np.isfinite(penalties) & (penalties > 0))
     ):
-        raise InputError(f"The lasso's λ must be one or more positive numbers, not {lambdas}.")
+        raise InputError(f"The lasso's λ must be one or more positive numbers, not {penalties}.")
     falling, steps = np.unique(-penalties, return_inverse=True)
     paths = list(_node_paths(checked_rows(x, order), order, -falling, patience=np.inf))
     return [[path.nonzero(step) for path in paths] for step in steps]

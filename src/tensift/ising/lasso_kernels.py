@@ -9,7 +9,7 @@ No slope is off by more than the mean rounding error, so a candidate whose round
 than that below λ is proven to be zero. The others join the working set, which is solved exactly.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import njit
@@ -24,14 +24,8 @@ MOST_NEWTON_STEPS = 200
 SOLVED, TOO_DENSE, STALLED = 0, 1, 2
 
 kernel = njit(cache=True, nogil=True, error_model="numpy")
-# Inner kernels are called only by kernels, and compile faster without wrappers for Python.
-inner = njit(
-    cache=True,
-    error_model="numpy",
-    fastmath={"reassoc", "contract"},
-    no_cpython_wrapper=True,
-    no_cfunc_wrapper=True,
-)
+# Sums may be reordered, which lets them use vector instructions.
+inner = njit(cache=True, error_model="numpy", fastmath={"reassoc", "contract"})
 
 
 class Candidates(NamedTuple):
@@ -52,9 +46,11 @@ class Rows(NamedTuple):
     miss: Array
 
 
-@intrinsic
-def _count_bits(context, word):  # type: ignore[no-untyped-def]
+def _population_count(typing_context: Any, word: Any) -> Any:
     return word(word), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
+
+
+_count_bits: Any = intrinsic(_population_count)
 
 
 @kernel
@@ -74,7 +70,7 @@ def node_path(
     signs = np.empty((0, length), np.int8)
     path, bic = np.empty((len(lambdas), capacity)), np.empty(len(lambdas))
     sizes = np.empty(len(lambdas), np.int64)
-    size, done, status = np.int64(0), 0, SOLVED
+    size, done, status = len(signs), 0, SOLVED
     steepest_outside, least_bic, loss = np.inf, np.inf, np.log(2.0)
     while done < len(lambdas):
         penalty = lambdas[done]
@@ -151,21 +147,21 @@ def _with_signs(
                 grown[member, row] = signs[member, row]
     for member in range(size, new_size):
         head, tail = divmod(chosen[member], len(candidates.tails))
-        for word in range(np.uint64(len(tail_words))):
-            bits = _head_word(candidates, node, head, np.int64(word)) ^ tail_words[word, tail]
-            for lane in range(np.uint64(64)):
-                row = np.uint64(64) * word + lane
-                grown[member, row] = -1 if (bits >> lane) & np.uint64(1) else 1
+        for word in range(len(tail_words)):
+            bits = _head_word(candidates, node, head, word) ^ tail_words[word, tail]
+            for lane in range(64):
+                negative = (bits >> np.uint64(lane)) & np.uint64(1)
+                grown[member, np.uint64(64 * word + lane)] = -1 if negative else 1
     return grown
 
 
 @inner
-def _rounded(miss: Array, n_rows: int, digits: int) -> tuple[Array, float, float, float]:
+def _rounded(miss: Array, n_rows: int, digits: int) -> tuple[Array, float, int, float]:
     """`miss` as binary digits packed by row, their unit, their total, and the mean error."""
     levels = np.empty(len(miss), np.int64)
     largest = 1
     for row in range(len(miss)):
-        largest = max(largest, np.int64(miss[row] * 2.0**40) + 1)
+        largest = max(largest, int(miss[row] * 2.0**40) + 1)
     unit = largest * 2.0**-40 / ((1 << digits) - 1)
     total, error, scale = 0, 0.0, 1 / unit
     for row in range(len(miss)):
@@ -205,7 +201,7 @@ def _scan(
         if error <= affordable:
             break
     # Slopes are compared in whole units. Those above `bar` are wanted.
-    bar = np.int64(np.floor((min(penalty - error, upcoming) - 1e-12) / unit))
+    bar = int(np.floor((min(penalty - error, upcoming) - 1e-12) / unit))
     _, heads, tails, first_tail, tail_words = candidates
     counts, slopes = np.empty(tail_words.shape[1], np.uint64), np.empty(room + 1, np.int64)
     found, steepest = 0, 0
@@ -227,11 +223,11 @@ def _scan(
                     count += _count_bits(negative & fours) << np.uint64(2)
                     counts[tail] += count << np.uint64(digit)
         for tail in range(np.uint64(first_tail[head]), np.uint64(len(tails))):
-            slope = abs(total - 2 * np.int64(counts[tail]))
+            slope = abs(total - 2 * int(np.int64(counts[tail])))
             if slope <= bar:
                 steepest = max(steepest, slope)
                 continue
-            candidate = head * len(tails) + np.int64(tail)
+            candidate = head * len(tails) + int(np.int64(tail))
             if _holds(tails[tail], node) or _holds(chosen[:size], candidate):
                 continue
             place = found
@@ -254,7 +250,7 @@ def _solve(
     n_rows, _, miss = rows
     slope, free = np.empty(size), np.empty(size, np.int64)
     hessian = np.empty((0, 0))
-    n_free, last_violation = np.int64(0), np.inf
+    n_free, last_violation = len(hessian), np.inf
     is_free = np.zeros(size, np.uint64)
     for steps in range(MOST_NEWTON_STEPS):
         violation = 0.0

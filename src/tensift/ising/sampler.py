@@ -130,7 +130,9 @@ def _check_strength(couplings: Couplings, fields: np.ndarray) -> None:
         )
 
 
-def _terms_by_node(couplings: Couplings, n_nodes: int) -> tuple[np.ndarray, ...]:
+def _terms_by_node(
+    couplings: Couplings, n_nodes: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """Each node's hyperedges, as nested ranges: node to terms, and term to its other nodes."""
     terms = sorted(
         (node, [other for other in edge if other != node], weight)

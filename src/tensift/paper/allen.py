@@ -11,9 +11,10 @@ from tensift.settings import checked
 from tensift.spikes.preprocess import preprocess
 from tensift.spikes.preprocess_settings import DEFAULT_MIN_ACTIVE, PreprocessSettings
 
-SETTINGS = {
+SETTINGS: dict[str, dict[str, object]] = {
     "bins": {"method": "paper", "sample": "bin"},
     "presentations": {"method": "paper", "sample": "presentation"},
+    "or_rule": {"method": "paper", "sample": "bin", "rule": "or"},
     "default": {"method": "default", "order": 4, "min_active": DEFAULT_MIN_ACTIVE["paper"]},
 }
 

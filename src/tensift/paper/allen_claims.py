@@ -1,4 +1,4 @@
-"""The Ising paper's claims about the Allen session, each judged from the table behind its figure."""
+"""The Ising paper's claims about the Allen session, each judged from its figure's table."""
 
 from collections.abc import Iterator
 
@@ -22,7 +22,8 @@ def counts(table: pd.DataFrame) -> Iterator[Finding]:
     for reading, rows in table.groupby("reading"):
         yield Finding(
             "3,784 of 5,950, 4,226 of 6,000, 2,945 of 3,645 and 94 of 150 samples are kept.",
-            f"With {reading} as samples, we keep {_each(rows, '{rows:,} of {rows_total:,} for {name}')}.",
+            f"With {reading} as samples, we keep "
+            f"{_each(rows, '{rows:,} of {rows_total:,} for {name}')}.",
             verdict(_near(rows, "rows") & _near(rows, "rows_total")),
         )
 
@@ -81,13 +82,13 @@ def stimuli(table: pd.DataFrame) -> Iterator[Finding]:
 
 def control(table: pd.DataFrame) -> Iterator[Finding]:
     totals = select(table, order=4).groupby("analysis")[["data", "shuffled"]].sum().astype(int)
-    bins, presentations, default = (totals.loc[a] for a in ("bins", "presentations", "default"))
+    pairs = {name: f"{row['data']:,} and {row['shuffled']:,}" for name, row in totals.iterrows()}
     found = (
-        f"The paper's method finds {bins['data']:,} 4-way hyperedges in the data and "
-        f"{bins['shuffled']:,} in shuffled trials with bins as samples, and {presentations['data']:,} "
-        f"and {presentations['shuffled']:,} with presentations. The default finds {default['data']:,} "
-        f"and {default['shuffled']:,}."
+        f"In the data and in shuffled trials, the paper's method finds {pairs['bins']} 4-way "
+        f"hyperedges with bins as samples, {pairs['presentations']} with presentations, and "
+        f"{pairs['or_rule']} under the OR rule. The default finds {pairs['default']}."
     )
+    bins, default = totals.loc["bins"], totals.loc["default"]
     if len(sizes := select(table, order=4)["detectable_weight"].dropna()):
         found += f" It could have detected |w| from {sizes.min():.2g}, under the best stimulus."
     yield Finding(

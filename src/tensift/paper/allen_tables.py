@@ -6,13 +6,12 @@ from pathlib import Path
 
 from tensift.containers.samples import Samples
 from tensift.ising.result import IsingFit
-from tensift.paper.plan import ANALYSES, READINGS
+from tensift.paper.plan import ANALYSES, READINGS, VERSIONS
 from tensift.paper.published import ALLEN, ALLEN_UNITS
 from tensift.paper.replicates import Row
 from tensift.paper.tables import write_rows
 from tensift.spikes.hypergraph import Hypergraph
 from tensift.spikes.write import write_hyperedges
-
 
 Result = list[tuple[Samples, IsingFit]]  # one pair for each stimulus
 Results = dict[str, Result]
@@ -29,10 +28,10 @@ def with_control(results: Results) -> Results:
 def write_tables(results: Results, paths: dict[str, Path]) -> None:
     for analysis, result in results.items():
         write_hyperedges(paths[f"allen_hypergraphs_{analysis}"], result)
-    for reading in READINGS:
-        areas, groups = (list(_shares(results[reading], grouped)) for grouped in (False, True))
-        write_rows(areas, paths[f"allen_areas_{reading}"], SHARE_COLUMNS)
-        write_rows(areas + groups, paths[f"allen_stimuli_{reading}"], SHARE_COLUMNS)
+    for version in VERSIONS:
+        areas, groups = (list(_shares(results[version], grouped)) for grouped in (False, True))
+        write_rows(areas, paths[f"allen_areas_{version}"], SHARE_COLUMNS)
+        write_rows(areas + groups, paths[f"allen_stimuli_{version}"], SHARE_COLUMNS)
     write_rows(list(_controls(results)), paths["allen_control"])
     write_rows(list(_counts(results)), paths["allen_counts"])
 

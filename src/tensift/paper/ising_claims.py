@@ -17,25 +17,18 @@ def ising_recovery(table: pd.DataFrame) -> Iterator[Finding]:
     final = select(table, samples=most).pivot(index=SHAPE, columns="method", values="mean")
     yield Finding(
         "The node-wise lasso recovers the signed hypergraph, given enough samples.",
-        f"At n = {most:,}, the lasso with BIC is exact in at least {RELIABLE:.0%} of runs in "
-        f"{(final['paper'] >= RELIABLE).sum()} of {len(final)} settings "
-        f"({span(final['paper'], '.0%')} of runs), and the default in "
-        f"{(final['default'] >= RELIABLE).sum()} ({span(final['default'], '.0%')}). With the "
-        f"theory's own λ it is exact in {span(final['theory'], '.0%')} of runs.",
-        verdict(final["paper"] >= RELIABLE),
+        f"At n = {most:,}, over {len(final)} settings, the lasso is exact in "
+        f"{span(final['paper'], '.0%')} of runs with λ by BIC, {span(final['hindsight'], '.0%')} "
+        f"with the best λ in hindsight, and {span(final['theory'], '.0%')} with the theory's λ. "
+        f"The default is exact in {span(final['default'], '.0%')}.",
+        verdict([*(final["paper"] >= RELIABLE), *(final["hindsight"] >= RELIABLE)]),
     )
-    yield _scaling(table)
 
 
-def _scaling(table: pd.DataFrame) -> Finding:
-    claim = "A constant times (k!)⁸ d³ log C(p−1, k−1) samples suffice."
-    needed, scaled = (
-        _half_way(table, "samples"),
-        _half_way(table, "scaled_samples")["paper"].dropna(),
-    )
-    both = needed.dropna(subset=["paper", "default"])
-    if both.empty:
-        return Finding(claim, "No setting reached recovery in half of its runs.", verdict([]))
+def ising_scaling(table: pd.DataFrame) -> Iterator[Finding]:
+    """Judged on the best λ in hindsight, since the theorem is about a well-chosen λ."""
+    needed = _half_way(table, "samples")["hindsight"].dropna()
+    scaled = _half_way(table, "scaled_samples")["hindsight"].dropna()
     # The bound stands if the constant does not grow when one of k, p and d does.
     growth = [
         own.iloc[-1] / own.iloc[0]
@@ -43,12 +36,11 @@ def _scaling(table: pd.DataFrame) -> Finding:
         for _, own in scaled.groupby([name for name in SHAPE if name != varied])
         if len(own) > 1
     ]
-    return Finding(
-        claim,
-        f"The lasso is exact in half of the runs from n = {span(both['paper'], ',.0f')}, which is "
-        f"{span(both['paper'] / both['default'], '.1f')} times what the default needs. Divided by "
-        f"the rate, that n is {span(scaled, '.0e')}: the curves would coincide if the rate were "
-        "sharp, and it is only an upper bound.",
+    yield Finding(
+        "A constant times (k!)⁸ d³ log C(p−1, k−1) samples suffice.",
+        f"With its best λ, the lasso is exact in half of the runs from n = {span(needed, ',.0f')}. "
+        f"Divided by the rate, that is {span(scaled, '.0e')}. The curves would coincide if the "
+        "rate were sharp; it is only an upper bound.",
         verdict(ratio <= 1.5 for ratio in growth),
     )
 
@@ -67,7 +59,7 @@ def _half_way(table: pd.DataFrame, x: str) -> pd.DataFrame:
 
 
 def ising_incoherence(table: pd.DataFrame) -> Iterator[Finding]:
-    claim = "The lasso needs incoherence below 1."
+    claim = "The lasso recovers the hypergraph while incoherence is below 1, and relies on that."
     recovery = select(table, measure="recovery")
     most = recovery["samples"].max()
     rates = select(recovery, samples=most).pivot(index="weight", columns="method", values="mean")
@@ -93,10 +85,11 @@ def ising_network(table: pd.DataFrame) -> Iterator[Finding]:
     yield Finding(
         "The lasso recovers a 3-tensor model on a friendship network.",
         f"The lasso has precision {_pooled(table, 'paper', 'precision')} and recall "
-        f"{_pooled(table, 'paper', 'recall')}; the default has {_pooled(table, 'default', 'precision')} "
-        f"and {_pooled(table, 'default', 'recall')}. The lasso's recall is at least {RELIABLE:.0%} in "
-        f"{reliable.sum()} of {len(recall)} classes of degree, and {top['mean']:.0%} at degrees of "
-        f"{top['least_degree']:.0f} and more, where couplings are weakest. {_mixing(table)}",
+        f"{_pooled(table, 'paper', 'recall')}; the default has "
+        f"{_pooled(table, 'default', 'precision')} and {_pooled(table, 'default', 'recall')}. The "
+        f"lasso's recall is at least {RELIABLE:.0%} in {reliable.sum()} of {len(recall)} classes "
+        f"of degree, and {top['mean']:.0%} at degrees of {top['least_degree']:.0f} and more, "
+        f"where couplings are weakest. {_mixing(table)}",
         verdict(reliable),
     )
 

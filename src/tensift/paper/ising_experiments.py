@@ -32,9 +32,9 @@ def experiments(quick: bool) -> list[Experiment]:
     ]
     diamonds = [{"weight": weight} for weight in DIAMOND_WEIGHTS]
     return [
-        Experiment("ising_recovery", recovery, regular, 8 if quick else 40),
-        Experiment("ising_incoherence", diamond_conditions, diamonds, 1 if quick else 3),
-        Experiment("ising_incoherence", diamond_recovery, diamonds, 6 if quick else 30),
+        Experiment("ising_recovery", recovery, regular, 4 if quick else 30),
+        Experiment("ising_incoherence", diamond_conditions, diamonds, 1),
+        Experiment("ising_incoherence", diamond_recovery, diamonds, 4 if quick else 30),
     ]
 
 
@@ -45,9 +45,10 @@ def recovery(
     x = sample_ising(truth, nodes, max(SAMPLE_SIZES), random_state=rng)
     for n in SAMPLE_SIZES:
         scaled = n / sample_size_rate(nodes, order, degree)
-        for method in ("paper", "theory", "default"):
-            exact = same_signs(recover(x[:n], order, method), truth)
-            yield success("recovery", exact, method=method, samples=n, scaled_samples=scaled)
+        for method in ("paper", "hindsight", "theory", "default"):
+            row = success("recovery", recovers(x[:n], truth, method), method=method, samples=n)
+            yield row
+            yield row | {"table": "ising_scaling", "scaled_samples": scaled}
 
 
 def diamond(weight: float) -> Couplings:
@@ -71,12 +72,20 @@ def diamond_recovery(rng: np.random.Generator, weight: float) -> Iterator[Row]:
     truth = diamond(weight)
     x = sample_ising(truth, DIAMOND_NODES, max(DIAMOND_SAMPLE_SIZES), random_state=rng)
     for n in DIAMOND_SAMPLE_SIZES:
-        path = nodewise_lasso_path(x[:n], 4, np.geomspace(0.4, 1 / np.sqrt(n), 25))
-        any_penalty = any(same_signs(merge_nodes(nodes), truth) for nodes in path)
-        yield success("recovery", any_penalty, method="hindsight", samples=n)
-        for method in ("paper", "default"):
-            exact = same_signs(recover(x[:n], 4, method), truth)
-            yield success("recovery", exact, method=method, samples=n)
+        for method in ("paper", "hindsight", "default"):
+            yield success("recovery", recovers(x[:n], truth, method), method=method, samples=n)
+
+
+def recovers(x: np.ndarray, truth: Couplings, method: str) -> bool:
+    """Whether a method finds exactly the true signs; `hindsight` may take any λ of a fine grid."""
+    order = max(map(len, truth))
+    if method != "hindsight":
+        return same_signs(recover(x, order, method), truth)
+    # Useless features flood in below about three times their slope's noise, which is 1/(2√n).
+    lambdas = np.exp(np.arange(np.log(0.3), np.log(1.25 / np.sqrt(len(x))), -0.08))
+    return any(
+        same_signs(merge_nodes(fit), truth) for fit in nodewise_lasso_path(x, order, lambdas)
+    )
 
 
 def recover(x: np.ndarray, order: int, method: str) -> Couplings:

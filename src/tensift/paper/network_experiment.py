@@ -40,7 +40,7 @@ def _replicate(
     yield from _mixing(truth, users, samples, rng)
     x = sample_ising(truth, users, samples, random_state=rng)
     for method in ("paper", "default"):
-        yield from _scores(recover(x, 3, method), truth, degrees, method)
+        yield from scores(recover(x, 3, method), truth, degrees, method)
 
 
 def _mixing(truth: Couplings, users: int, n_chains: int, rng: np.random.Generator) -> Iterator[Row]:
@@ -57,7 +57,7 @@ def _mixing(truth: Couplings, users: int, n_chains: int, rng: np.random.Generato
         )
 
 
-def _scores(found: Couplings, truth: Couplings, degrees: np.ndarray, method: str) -> Iterator[Row]:
+def scores(found: Couplings, truth: Couplings, degrees: np.ndarray, method: str) -> Iterator[Row]:
     """Precision and recall with signs, by the largest true degree among a hyperedge's nodes."""
 
     def by_class(edges: list[Edge]) -> Counter[int]:

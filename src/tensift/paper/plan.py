@@ -14,14 +14,15 @@ from tensift.spikes.settings import ReadSettings as SpikeSettings
 
 PAPER_SESSION = "791319847"
 READINGS = ("bins", "presentations")  # what one of the paper's samples may be
-ANALYSES = (*READINGS, "default")
+VERSIONS = (*READINGS, "or_rule")  # of the paper's method
+ANALYSES = (*VERSIONS, "default")
 # Each figure has a table of the same name.
 FIGURES = {
-    "ising": ["ising_recovery", "ising_incoherence"],
+    "ising": ["ising_recovery", "ising_scaling", "ising_incoherence"],
     "network": ["ising_network"],
     "allen": [
         *(f"allen_hypergraphs_{analysis}" for analysis in (*ANALYSES, "shuffled")),
-        *(f"allen_{kind}_{reading}" for kind in ("areas", "stimuli") for reading in READINGS),
+        *(f"allen_{kind}_{version}" for kind in ("areas", "stimuli") for version in VERSIONS),
         "allen_control",
     ],
     "zits": [

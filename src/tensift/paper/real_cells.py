@@ -17,7 +17,7 @@ MOST_TYPES = 16  # as many as the figure has colours
 def compare_methods(
     hic: Sequence[str], labels: str, column: str, seed: int | None
 ) -> dict[str, list[object]]:
-    """Columns with a row for each cell. The fits see the number of types, and nothing else of them."""
+    """Columns with a row for each cell. Of the types, the fits see only their number."""
     read = read_share(ReadSettings(input=tuple(hic)))
     types = _types(cell_metadata(read, MetadataSettings(cells=labels)), column, labels)
     label_of = [types.get(cell, "") for cell in read.cells]

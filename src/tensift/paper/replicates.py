@@ -16,7 +16,7 @@ Row = dict[str, Any]
 
 @dataclass(frozen=True)
 class Experiment:
-    """`run(rng, **case)` is one replicate of one case. It yields rows with a `measure` and a `value`.
+    """`run(rng, **case)` is one replicate of a case. It yields rows with `measure` and `value`.
 
     A share of trials has the number of successes as its `value`, and that of trials as `out_of`.
     """
@@ -30,7 +30,7 @@ class Experiment:
 def run_share(
     experiments: Sequence[Experiment], seed: int | None, part: int, parts: int
 ) -> list[Row]:
-    """Every `parts`-th replicate, from the `part`-th on. No replicate's seed depends on the split."""
+    """Every `parts`-th replicate, from the `part`-th on. No seed depends on the split."""
     tasks = [
         (experiment, case, replicate)
         for experiment in experiments

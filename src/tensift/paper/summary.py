@@ -7,20 +7,21 @@ import pandas as pd
 
 from tensift import __version__
 from tensift.paper import allen_claims, ising_claims, zits_claims
-from tensift.paper.plan import ANALYSES, IN_FOLDER, PAPER_SESSION, READINGS
+from tensift.paper.plan import ANALYSES, IN_FOLDER, PAPER_SESSION, VERSIONS
 from tensift.paper.replicates import Row
 from tensift.paper.verdicts import AGREES, DISAGREES, PARTLY, UNTESTED, Finding
 from tensift.report.summary import Summary, Table
 
 JUDGES: dict[str, Callable[[pd.DataFrame], Iterable[Finding]]] = {
     "ising_recovery": ising_claims.ising_recovery,
+    "ising_scaling": ising_claims.ising_scaling,
     "ising_incoherence": ising_claims.ising_incoherence,
     "ising_network": ising_claims.ising_network,
     "allen_counts": allen_claims.counts,
     **{f"allen_hypergraphs_{analysis}": allen_claims.hypergraphs for analysis in ANALYSES},
     "allen_hypergraphs_shuffled": allen_claims.shuffled,
-    **{f"allen_areas_{reading}": allen_claims.areas for reading in READINGS},
-    **{f"allen_stimuli_{reading}": allen_claims.stimuli for reading in READINGS},
+    **{f"allen_areas_{version}": allen_claims.areas for version in VERSIONS},
+    **{f"allen_stimuli_{version}": allen_claims.stimuli for version in VERSIONS},
     "allen_control": allen_claims.control,
     "zits_rate": zits_claims.zits_rate,
     "zits_settings": zits_claims.zits_settings,
@@ -42,10 +43,10 @@ SKIPPED = {
 }
 METHODS = (
     f"The experiments were run with Tensift {__version__}. The grids, weights, basis and criteria "
-    "of agreement are ours, not the papers'; each table lists its settings. Ising samples are last "
-    "states of independent Gibbs chains. The paper's method is the node-wise lasso, with λ chosen by "
-    "BIC and nodes merged by the AND rule. Bars are 95% Wilson intervals for shares of runs or of "
-    "hyperedges, and ± one standard error over seeded replicates otherwise."
+    "of agreement are ours, not the papers'; each table lists its settings. Ising samples are "
+    "last states of independent Gibbs chains. The paper's method is the node-wise lasso, with λ "
+    "chosen by BIC and nodes merged by the AND rule. Bars are 95% Wilson intervals for shares of "
+    "runs or of hyperedges, and ± one standard error over seeded replicates otherwise."
 )
 
 
@@ -90,7 +91,8 @@ def summarise_claims(rows: list[Row], skipped: list[str], stand_in: str, quick: 
 
 def _cautions(skipped: list[str], stand_in: str, quick: bool) -> list[str]:
     cautions = [
-        f"Skipped for lack of data: {part}. Give {options}, or --data with a folder that holds {file}."
+        f"Skipped for lack of data: {part}. Give {options}, or --data with a folder that holds "
+        f"{file}."
         for part, options, file in map(SKIPPED.__getitem__, skipped)
     ]
     if stand_in:

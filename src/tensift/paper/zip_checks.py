@@ -21,9 +21,11 @@ def experiment() -> Experiment:
 def _replicate(rng: np.random.Generator, intensity: float, dropout: float) -> Iterator[Row]:
     draws = rng.poisson(intensity, DRAWS) * (rng.random(DRAWS) >= dropout)
     mixture = np.exp(log_probability(ALL_COUNTS, np.array(intensity), dropout))
+    hurdle = hurdle_probability(ALL_COUNTS, intensity, dropout)
     exact = {
         "mixture form": mixture,
-        "hurdle form": hurdle_probability(COUNTS, intensity, dropout),
+        "hurdle form": hurdle,
+        "difference": np.abs(hurdle - mixture),
         "tail": np.cumsum(mixture[::-1])[::-1][1:],
         "tail bound": tail_bound(COUNTS, intensity, dropout),
     }

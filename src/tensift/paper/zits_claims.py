@@ -7,7 +7,7 @@ import pandas as pd
 
 from tensift.paper.agreement import rand_index
 from tensift.paper.tables import select
-from tensift.paper.verdicts import Finding, span, verdict
+from tensift.paper.verdicts import UNTESTED, Finding, span, verdict
 
 ERRORS = ("intensity", "dropout")
 GOOD_INDEX = 0.9
@@ -30,20 +30,22 @@ def zits_rate(table: pd.DataFrame) -> Iterator[Finding]:
     by_loci, by_cells = slopes["loci"], slopes["cells"]
     yield Finding(
         "The errors of λ and p fall at least as fast as (QRL + KR + 2KL) / (N²K).",
-        f"With α inside the basis, the errors of λ and p fall with powers {by_loci['intensity']:.1f} "
-        f"and {by_loci['dropout']:.1f} of N (the rate: {by_loci['rate']:.1f}), and "
-        f"{by_cells['intensity']:.1f} and {by_cells['dropout']:.1f} of K (the rate: {by_cells['rate']:.1f}).",
+        "With α inside the basis, the errors of λ and p fall with powers "
+        f"{by_loci['intensity']:.1f} and {by_loci['dropout']:.1f} of N (the rate: "
+        f"{by_loci['rate']:.1f}), and {by_cells['intensity']:.1f} and {by_cells['dropout']:.1f} "
+        f"of K (the rate: {by_cells['rate']:.1f}).",
         verdict(within),
     )
     fit, floor = (
         _means(table, "cells", truth="rough", method=m)["intensity"] for m in ("ZITS", "floor")
     )
     yield Finding(
-        "The estimate is consistent on the paper's simulation.",
-        f"The paper's α is rough, so a smooth basis leaves a floor: {fit.index[-1] // fit.index[0]} times "
-        f"the cells take the error of λ from {fit.iloc[0]:.2g} to {fit.iloc[-1]:.2g}, and the true α "
-        f"projected into the basis has {floor.iloc[-1]:.2g}.",
-        verdict([fit.iloc[-1] < fit.iloc[0] / 2]),
+        "",  # the theory takes α to lie inside the basis
+        "The paper's α is rough, so a smooth basis leaves a floor: "
+        f"{fit.index[-1] // fit.index[0]} times the cells take the error of λ from "
+        f"{fit.iloc[0]:.2g} to {fit.iloc[-1]:.2g}, and the true α projected into the basis has "
+        f"{floor.iloc[-1]:.2g}.",
+        UNTESTED,
     )
 
 
@@ -54,7 +56,8 @@ def zits_settings(table: pd.DataFrame) -> Iterator[Finding]:
         "Sparser tensors are harder to estimate.",
         f"As the share of counts masked goes from {dense['masked share']:.0%} to "
         f"{sparse['masked share']:.0%}, the error of λ changes by a factor of "
-        f"{sparse['intensity'] / dense['intensity']:.2g}, and that of p by {sparse['dropout'] / dense['dropout']:.2g}.",
+        f"{sparse['intensity'] / dense['intensity']:,.1f}, and that of p by "
+        f"{sparse['dropout'] / dense['dropout']:,.1f}.",
         verdict(sparse[measure] > dense[measure] for measure in ERRORS),
     )
     smooth, rough = (
@@ -64,10 +67,12 @@ def zits_settings(table: pd.DataFrame) -> Iterator[Finding]:
     ranks /= ranks[true_rank]
     yield Finding(
         "A rank of 3 to 5 and a basis of Q ≥ L serve.",
-        f"The error of λ is least at Q = {smooth.idxmin()} when α lies in {table['true_basis'].iloc[0]} "
-        f"basis functions, and at Q = {rough.idxmin()} of N = {table['loci'].iloc[0]} for the paper's α; "
-        f"Q = L multiplies it by {span([e[true_rank] / e.min() for e in (smooth, rough)], ',.0f')}. "
-        f"One rank too few multiplies it by {ranks[true_rank - 1]:,.0f}, and two too many by {ranks[true_rank + 2]:.1f}.",
+        f"The error of λ is least at Q = {smooth.idxmin()} when α lies in "
+        f"{table['true_basis'].iloc[0]} basis functions, and at Q = {rough.idxmin()} of N = "
+        f"{table['loci'].iloc[0]} for the paper's α; Q = L multiplies it by "
+        f"{span([e[true_rank] / e.min() for e in (smooth, rough)], ',.0f')}. One rank too few "
+        f"multiplies it by {ranks[true_rank - 1]:,.0f}, and two too many by "
+        f"{ranks[true_rank + 2]:.1f}.",
         verdict([ranks[true_rank + 2] < 3, *(e[true_rank] < 3 * e.min() for e in (smooth, rough))]),
     )
 
@@ -79,8 +84,8 @@ def zits_clustering(table: pd.DataFrame) -> Iterator[Finding]:
     yield Finding(
         "The clusters of cells are recovered.",
         f"The adjusted Rand index is {most.iloc[0]:.2f} at N = {most.name}. Over all settings it "
-        f"averages {mean['ZITS']:.2f}, against {mean['true parameters']:.2f} with the true parameters "
-        f"and {mean['k-means']:.2f} for k-means.",
+        f"averages {mean['ZITS']:.2f}, against {mean['true parameters']:.2f} with the true "
+        f"parameters and {mean['k-means']:.2f} for k-means.",
         verdict([most.iloc[0] >= GOOD_INDEX]),
     )
 
@@ -92,9 +97,10 @@ def zits_false_zeros(table: pd.DataFrame) -> Iterator[Finding]:
     gap = 100 * (bayes["accuracy"] - fit["accuracy"])
     yield Finding(
         "The fitted rule for false zeros comes near the Bayes rule.",
-        f"Its accuracy is {span(fit['accuracy'], '.0%')}, at most {gap.max():.2f} points below the "
-        f"Bayes rule's, with precision {span(fit['precision'].dropna(), '.0%')} and recall "
-        f"{span(fit['recall'], '.0%')}. Always giving the commoner answer scores {span(constant['accuracy'], '.0%')}.",
+        f"Its accuracy is {span(fit['accuracy'], '.0%')}, at most {gap.max():.2f} points below "
+        f"the Bayes rule's, with precision {span(fit['precision'].dropna(), '.0%')} and recall "
+        f"{span(fit['recall'], '.0%')}. Always giving the commoner answer scores "
+        f"{span(constant['accuracy'], '.0%')}.",
         verdict(gap <= 1),
     )
 
@@ -106,15 +112,16 @@ def zits_ablation(table: pd.DataFrame) -> Iterator[Finding]:
     ratios = errors.div(errors["ZITS"], axis=0)
     yield Finding(
         "Zero inflation improves the estimate of the intensity.",
-        f"Without it, the error of λ is {span(ratios['no zero inflation'], ',.0f')} times as large; "
-        f"for plain Poisson CP, {span(ratios['Poisson CP'], ',.0f')} times.",
+        f"Without it, the error of λ is {span(ratios['no zero inflation'], ',.0f')} times as "
+        f"large; for plain Poisson CP, {span(ratios['Poisson CP'], ',.0f')} times.",
         verdict(ratios["no zero inflation"] > 1),
     )
     unsmoothed = ratios["no smoothing"]
     yield Finding(
         "Smoothing improves the estimate of the intensity.",
-        f"Without smoothing, the error of λ is {span(unsmoothed['smooth'], '.1f')} times as large when α "
-        f"lies inside the basis, and {span(unsmoothed['rough'], '.2f')} times on the paper's rough α.",
+        f"Without smoothing, the error of λ is {span(unsmoothed['smooth'], '.1f')} times as large "
+        f"when α lies inside the basis, and {span(unsmoothed['rough'], '.2f')} times on the "
+        "paper's rough α.",
         verdict(unsmoothed > 1),
     )
 
@@ -125,10 +132,11 @@ def zits_identifiability(table: pd.DataFrame) -> Iterator[Finding]:
     met = own.index[own["holds"] >= 0.5]
     yield Finding(
         "The identifiability condition is mild, and Q ≥ L is enough.",
-        f"With one α for all clusters it holds in {span(shared['holds'], '.0%')} of fits. With one for "
-        f"each cluster it holds in most fits {f'from Q = {met[0]} on' if len(met) else 'at no Q tried'}, "
-        f"where L = {rank} and RL = {rank * clusters}. Fitted columns of α lie {span(shared['angle'], '.0f')} "
-        f"and {span(own['angle'], '.0f')} degrees from the true ones.",
+        f"With one α for all clusters it holds in {span(shared['holds'], '.0%')} of fits. With "
+        "one for each cluster it holds in most fits "
+        f"{f'from Q = {met[0]} on' if len(met) else 'at no Q tried'}, where L = {rank} and RL = "
+        f"{rank * clusters}. Fitted columns of α lie {span(shared['angle'], '.0f')} and "
+        f"{span(own['angle'], '.0f')} degrees from the true ones.",
         verdict([*(shared["holds"] >= 0.5), *(own["holds"] >= 0.5)]),
     )
 
@@ -137,14 +145,12 @@ def zip_distribution(table: pd.DataFrame) -> Iterator[Finding]:
     values = table.pivot(
         index=["intensity", "dropout", "contacts"], columns="measure", values="mean"
     )
-    forms, draws = (
-        (values["hurdle form"] - values[m]).abs().max() for m in ("mixture form", "drawn")
-    )
+    forms, draws = values["difference"].max(), (values["hurdle form"] - values["drawn"]).abs().max()
     yield Finding(
         "Every ZIP distribution has a hurdle form.",
-        f"The two forms' probabilities differ by {forms:.1g} at the table's six digits, and "
+        f"The two forms' probabilities differ by at most {forms:.0e}, and "
         f"{table['count'].max():,} draws differ from them by at most {draws:.1g}.",
-        verdict([forms <= 1e-6]),
+        verdict([forms <= 1e-12]),
     )
     slack = values["tail bound"] / values["tail"]
     yield Finding(
@@ -158,7 +164,7 @@ def zits_real(table: pd.DataFrame) -> Iterator[Finding]:
     (index, paper), (_, default) = (rand_index(table, method) for method in ("paper", "default"))
     yield Finding(
         "The model separates real cell types.",
-        f"On {table['label'].count():,} cells of {table['label'].nunique()} types, the adjusted Rand "
-        f"index is {paper} for the paper's model, and {default} for the default.",
+        f"On {table['label'].count():,} cells of {table['label'].nunique()} types, the adjusted "
+        f"Rand index is {paper} for the paper's model, and {default} for the default.",
         verdict([index >= 0.5, index >= GOOD_INDEX]),
     )

@@ -12,6 +12,7 @@ from sklearn.metrics import adjusted_rand_score
 from tensift.paper.replicates import Experiment, Row, measured, success
 from tensift.paper.zits_simulation import Design, errors, masked_share, pairs
 from tensift.zits.likelihood import false_zero_probability, log_probability
+from tensift.zits.paper_model import PaperParameters
 from tensift.zits.simulate import Simulation
 from tensift.zits.theory import error_rate, identifiability
 
@@ -125,6 +126,7 @@ def identifiable(design: Design, truth: Simulation) -> Iterator[Row]:
     (check,) = identifiability(model)
     yield measured("margin", check.margin, method="ZITS")
     yield success("holds", check.holds, method="ZITS")
+    assert isinstance(model.parameters, PaperParameters)
     fitted = model.parameters.factors[0].locus_embedding
     cosines = np.abs(fitted.T @ truth.factors.locus_embedding)
     angles = np.degrees(np.arccos(np.minimum(cosines, 1)))

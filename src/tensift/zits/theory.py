@@ -1,4 +1,4 @@
-"""The ZITS paper's theory: identifiability, and the hurdle form and tail of the ZIP distribution."""
+"""The ZITS paper's theory: identifiability, and the ZIP distribution's hurdle form and tail."""
 
 from dataclasses import dataclass
 from itertools import combinations
@@ -10,7 +10,7 @@ from scipy.special import gammaln, xlogy
 
 from tensift.errors import InputError
 from tensift.zits.model import FittedModel
-from tensift.zits.paper_model import Factors
+from tensift.zits.paper_model import Factors, PaperParameters
 
 DEPENDENT = 1e-7  # unit columns whose least singular value is below this
 MOST_SUBSETS = 200_000
@@ -36,13 +36,13 @@ class Identifiability:
 
 def identifiability(model: FittedModel) -> list[Identifiability]:
     """The condition on each chromosome of a model fitted with `method="paper"`."""
-    if model.settings.method != "paper":
+    if not isinstance(model.parameters, PaperParameters):
         raise InputError("The identifiability condition is for models fitted with method='paper'.")
-    return [factor_identifiability(f, model.labels) for f in model.parameters.factors]
+    return [_check(f, model.labels) for f in model.parameters.factors]
 
 
-def factor_identifiability(factors: Factors, labels: np.ndarray) -> Identifiability:
-    # Cells of one cluster repeat a row, which changes no rank; an empty cluster's row is in no cell.
+def _check(factors: Factors, labels: np.ndarray) -> Identifiability:
+    # Cells of one cluster repeat a row, which changes no rank; an empty cluster adds no row.
     clusters = np.unique(labels[labels >= 0])
     weights = [w for w in (factors.intensity_weights, factors.dropout_weights) if w is not None]
     return Identifiability(
@@ -57,7 +57,7 @@ def kruskal_rank(matrix: np.ndarray) -> int:
     norms = np.linalg.norm(matrix, axis=0)
     if not norms.all():
         return 0
-    columns = np.linalg.qr(matrix / norms, mode="r").T  # the same angles, in few dimensions
+    columns = np.linalg.qr(matrix / norms).R.T  # the same angles, in few dimensions
     rank = int(np.linalg.matrix_rank(columns, DEPENDENT))
     if rank == len(columns):
         return rank
