@@ -25,6 +25,8 @@ def find_layout(
 ) -> Layout:
     """The header is the first row that `is_header` accepts, or else the first below any titles."""
     separator = _separator(lines)
+    if separator == SPACES and is_header and any(is_header([line.strip()]) for line in lines):
+        separator = "\t"  # one column, whose header and names hold spaces
     rows = _split(lines, separator)
     known = (place for place, row in enumerate(rows) if is_header and is_header(row))
     top = next(known, None)
@@ -46,10 +48,10 @@ def _separator(lines: list[str]) -> str:
     best = max(counts, key=counts.__getitem__)
     if 2 * counts[best] > filled or (counts[best] > 1 and best in lines[-1]):
         return best
-    # Names may hold spaces, so spaces separate only where nearly all rows agree on the columns.
+    # Names may hold spaces, so spaces separate only where most rows agree on the columns.
     widths = Counter(len(_unquoted(line).split()) for line in lines if line.strip())
     width, rows = widths.most_common(1)[0]
-    return SPACES if width > 1 and rows >= 0.8 * filled else "\t"
+    return SPACES if width > 1 and 2 * rows > filled and (width > 2 or not widths[1]) else "\t"
 
 
 def _unquoted(line: str) -> str:

@@ -35,7 +35,7 @@ CHUNK_CELLS = 2_000_000
 
 
 def column_key(name: str) -> str:
-    """A header without its letter case, spaces and punctuation: `Start Time` matches `start_time`."""
+    """A header less its case, spaces and punctuation: `Start Time` matches `start_time`."""
     return re.sub(r"[\W_]+", "", name.casefold())
 
 

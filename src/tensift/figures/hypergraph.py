@@ -72,7 +72,7 @@ def _node_labels(graph: Hypergraph) -> dict[int, str]:
 
 
 def _name_room(graph: Hypergraph) -> float:
-    return 0.8 * panels.label_inches(_node_labels(graph).values())
+    return 1.15 * panels.label_inches(_node_labels(graph).values())
 
 
 def _label_room(graph: Hypergraph) -> float:
@@ -102,7 +102,7 @@ def _draw(axes: Axes, graph: Hypergraph, strongest: float) -> None:
     dot = np.clip(6e4 / len(points) ** 2, 2, 30)
     axes.scatter(*points.T, s=dot, c=[colours[area] for area in graph.labels()], lw=0, zorder=4)
     names = _node_labels(graph)
-    _label_ring(axes, list(names.values()), angles[list(names)], 1.07, fontsize=6.5)
+    _label_ring(axes, list(names.values()), angles[list(names)], 1.07, 8 if len(names) <= 20 else 7)
     if any(graph.areas):
         _draw_areas(axes, graph, angles, colours)
 
@@ -139,7 +139,7 @@ def _draw_pairs(
         # Chords of neighbours bow inwards, or they would hide under the ring.
         depth = 0.75 - 0.35 * np.linalg.norm(one - other)
         curves.append(_curve(one, depth * (one + other) / 2, other))
-    fade = 0.5 if behind and len(pairs) > FEW else 1.0
+    fade = 0.7 if behind and len(pairs) > FEW else 1.0
     _draw_curves(axes, curves, list(pairs.values()), strongest, len(pairs), fade)
 
 
@@ -158,12 +158,14 @@ def _draw_hubs(
     size = np.clip(250 / np.sqrt(len(edges) + 1), 8, 70)
     for order in set(orders.tolist()):
         own, marker = orders == order, HUBS.get(order, "o")
-        axes.scatter(*hubs[own].T, size, colours[own], marker, ec="white", lw=0.4, zorder=3)
+        axes.scatter(
+            *hubs[own].T, s=size, c=colours[own], marker=marker, ec="white", lw=0.4, zorder=3
+        )
 
 
 def _apart(hubs: np.ndarray) -> np.ndarray:
     """Push hubs that would cover each other apart."""
-    room = min(0.16, 0.9 / np.sqrt(len(hubs) + 1))
+    room = min(0.4, 1.1 / np.sqrt(len(hubs) + 1))
     spots = hubs @ [1, 1j] + 1e-3 * np.exp(2.4j * np.arange(len(hubs)))
     for _ in range(12):
         offsets = spots[:, None] - spots

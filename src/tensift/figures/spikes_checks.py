@@ -99,7 +99,7 @@ def columns_figure(samples: Samples) -> Figure:
     room = 0.25 + (panels.label_inches(samples.nodes) if is_named else 0.4)
     side = max(2.3, 0.125 * size * is_named)
     figure, (shares, matrix) = panels.grid(
-        2, 2, (side, side), left=room, bottom=max(room, 0.5), right=0.7
+        2, 2, (side, side), left=room, bottom=max(room, 0.5), right=0.8
     )
     shares.plot(100 * (samples.x > 0).mean(axis=0), range(size), "o", ms=4 if is_named else 1.5)
     shares.set(xlim=(-3, 103), ylim=(size - 0.5, -0.5), xlabel="Rows in which it is +1 (%)")
@@ -108,6 +108,7 @@ def columns_figure(samples: Samples) -> Figure:
             np.corrcoef(samples.x.T, dtype=np.float32) if len(samples.x) > 1 else np.eye(size)
         )
     np.fill_diagonal(correlations, np.nan)
+    matrix.set_facecolor(style.GREY)
     image = matrix.imshow(correlations, cmap="RdBu_r", vmin=-1, vmax=1, interpolation="none")
     figure.colorbar(
         image, matrix.inset_axes((1.04, 0, 0.05, 1)), ticks=(-1, 0, 1), label="Pearson r"

@@ -15,8 +15,9 @@ from tensift.spikes.settings import TableSettings
 Value = float | str  # spellings of one number, or of one word in any letter case, are one value
 
 MISSING = tables.MISSING | {"?", "."}
-SIGNS = {"+": 1.0, "-": -1.0}
-LOW_WORDS = ("false", "f", "no", "n", "off", "absent")
+# Spreadsheets' other ways to write -1.
+NUMBERS = {"(1)": -1.0, "1-": -1.0}
+LOW_WORDS = ("false", "f", "no", "n", "off", "absent", "-")
 COMMON_CODES = {0.0, 1.0, -1.0, "true", "false"}
 
 
@@ -25,11 +26,8 @@ def read_binary_table(settings: TableSettings) -> tuple[Samples, list[Tally]]:
     path = Path(settings.input)
     header = settings.header == "yes" or (settings.header == "auto" and _has_header(path))
     table = tables.read_table(path, header=header)
-    notes = [
-        f"Passed over above the table: {listing(titles)}"
-        for titles in [table.attrs["titles"]]
-        if titles
-    ]
+    titles = table.attrs["titles"]
+    notes = [f"Passed over these lines above the table: {listing(titles)}."] if titles else []
     if not header:
         notes.append("The table has no header, so its columns are named by their place.")
     values = {name: _values(table[name]) for name in table if name not in _ignored(table, settings)}
@@ -68,7 +66,7 @@ def _value(cell: str) -> Value | None:
     if word in MISSING:
         return None
     number = tables.as_number(word.replace("−", "-").replace(",", "."))
-    return number if np.isfinite(number) else SIGNS.get(word, word)
+    return number if np.isfinite(number) else NUMBERS.get(word, word)
 
 
 def _values(column: pd.Series) -> tuple[list[Value], np.ndarray]:
@@ -91,7 +89,9 @@ def _has_header(path: Path) -> bool:
     ]
     coded = [place for place, seen in enumerate(columns) if 0 < len(seen) <= 2]
     codes = set().union(COMMON_CODES, *(columns[place] for place in coded), [None])
-    return not coded or any(_value(first[place]) not in codes for place in coded)
+    strange = sum(_value(first[place]) not in codes for place in coded)
+    # One strange cell is enough for a header such as 0, 1, 2, but not among repeated values.
+    return 2 * strange >= len(coded) or (strange > 0 and len(set(first)) == len(first))
 
 
 def _ignored(table: pd.DataFrame, settings: TableSettings) -> tuple[str, ...]:
@@ -138,12 +138,13 @@ def _signs(columns: dict[str, list[Value]], settings: TableSettings) -> dict[str
     if not chosen <= present:
         raise InputError(
             f"{settings.input} does not hold every value of --positive "
-            f"({listing(settings.positive or ())}). It holds: {listing(sorted(map(_spelled, present)))}."
+            f"({listing(settings.positive or ())}). It holds: "
+            f"{listing(sorted(map(_spelled, present)))}."
         )
     signs, elsewhere = {}, {}
     for name, values in columns.items():
         if len(values) == 2:
-            high = max(values, key=lambda value: (value in chosen, isinstance(value, str), value))
+            high = max(values, key=lambda v: (v in chosen, v == "+", isinstance(v, str), v))
             if chosen >= set(values):
                 raise InputError(f"--positive names both values of the column '{name}'.")
             signs[name] = {value: 1 if value == high else -1 for value in values}

@@ -21,11 +21,11 @@ ATTEMPTS = 3  # in a row that bring nothing new
 HDF5_SIGNATURE = b"\x89HDF\r\n\x1a\n"
 
 
-def fetch_session(session: int, cache: str | Path | None = None, url: str = SESSION_URL) -> Path:
+def fetch_session(session: int, cache: str | Path | None = None) -> Path:
     """The session's file, downloaded first if the cache lacks it."""
     path = cached_session(session, cache)
     if not path.exists():
-        download(url.format(id=session), path)
+        download(SESSION_URL.format(id=session), path)
     return path
 
 

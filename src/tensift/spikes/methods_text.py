@@ -26,11 +26,13 @@ def methods_paragraph(
         sentences += _rows_from_spikes(preprocessing)
     if spikes:
         sizes = "; ".join(_size(samples) for samples, _ in fitted)
-        sentences.append(f"Each stimulus was fitted on its own ({sizes}).")
+        thinned = any(len(samples.x) < samples.rows_total for samples, _ in fitted)
+        start = "Rows were thinned at even steps, and each" if thinned else "Each"
+        sentences.append(f"{start} stimulus was fitted on its own ({sizes}).")
     else:
         table = fitted[0][0]
         sentences.append(
-            f"The {len(table.x):,} complete rows of {len(table.nodes):,} two-valued columns were coded ±1."
+            f"The {len(table.x):,} complete rows of {len(table.nodes):,} columns were coded ±1."
         )
     highest = max(order for _, fit in fitted for order in fit.orders)
     sentences += [
@@ -48,7 +50,7 @@ def methods_paragraph(
 def _size(samples: Samples) -> str:
     return (
         f"{samples.name}: {len(samples.nodes):,} units, {samples.n_trials:,} presentations, "
-        f"{len(samples.x):,} rows"
+        f"{len(samples.x):,} of {samples.rows_total:,} rows"
     )
 
 
@@ -75,14 +77,10 @@ def _rows_from_spikes(settings: PreprocessSettings) -> list[str]:
             else " or stayed flat"
         )
         sentences.append(
-            f"Counts were smoothed with a Gaussian of standard deviation {1000 * settings.smoothing:g}"
-            f" ms, and a unit was coded +1 where its rate rose from one {settings.sample} to the "
-            f"next and −1 where it fell{flat}."
+            "Counts were smoothed with a Gaussian of standard deviation "
+            f"{1000 * settings.smoothing:g} ms, and a unit was coded +1 where its rate rose from "
+            f"one {settings.sample} to the next and −1 where it fell{flat}."
         )
-    if settings.thin:
-        sentences += [f"One row in {settings.thin} was kept."] * (settings.thin > 1)
-    elif is_paper and settings.sample == "bin":
-        sentences.append("One row in 3 was kept, but all rows of a stimulus named flashes.")
     return sentences
 
 

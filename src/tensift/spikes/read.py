@@ -1,9 +1,11 @@
 """Reads spikes in any format into one checked `Recording`."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 
@@ -50,14 +52,17 @@ def read_recording(settings: ReadSettings, exported: Path | None = None) -> Reco
         source.invalid_times += side_tables.read_invalid_times(files.invalid_times)
     kept, reasons = _choose_units(source, listed, files, settings.all_units)
     times, offsets, dropped = _load_spikes(source, kept, files.spikes, settings)
+    source.notes += [f"Left out {count:,} spikes: {why}." for why, count in (+dropped).items()]
     for unit, reason in reasons.items():
         dropped[f"unit {reason}"] += int(source.units.counts[unit])
     usable = usable_trials(source, np.split(times, offsets[1:-1]), settings)
     names = [source.units.names[unit] for unit in kept]
     invalid_times, invalid_units = _dropouts(source, names)
+    areas = tuple(source.units.areas.get(name, "") for name in names)
+    source.notes += _lookalikes(areas) + _lookalikes(usable.presentations.stimulus.tolist())
     return Recording(
         units=tuple(names),
-        areas=tuple(source.units.areas.get(name, "") for name in names),
+        areas=areas,
         unit_offsets=offsets,
         spike_times=times,
         presentations=usable.presentations,
@@ -70,6 +75,18 @@ def read_recording(settings: ReadSettings, exported: Path | None = None) -> Reco
         dropped_presentations=usable.dropped,
         time_blocks=usable.time_blocks,
     )
+
+
+def _lookalikes(names: Iterable[str]) -> list[str]:
+    """Names stay as typed, but `Gabors` beside `gabors` is more likely a slip than a choice."""
+    spellings = defaultdict(list)
+    for name in dict.fromkeys(names):
+        spellings[normalize("NFKC", name).casefold().rstrip(".")].append(name)
+    return [
+        f"These names look alike, but are kept apart: {listing(alike)}."
+        for alike in spellings.values()
+        if len(alike) > 1
+    ]
 
 
 def _read_source(files: inputs.SpikeFiles, settings: ReadSettings) -> Source:
@@ -144,7 +161,7 @@ def _load_spikes(
     units = source.units
     rate = settings.sample_rate or source.sample_rate
     ticks = clocks.ticks_per_second(settings.time_unit or units.time_unit, rate, path)
-    # Sorters mark unplaced spikes with -1, but a clock on which trials are negative has its reasons.
+    # Sorters mark unplaced spikes with -1, but if trials are negative, spikes may be too.
     earliest = -np.inf if source.trials and (source.trials.start < 0).any() else 0.0
     check_size(units.counts[kept].sum(), path)
     times, offsets, dropped = np.empty(units.counts[kept].sum()), [0], Counter[str]()
@@ -171,7 +188,7 @@ def _is_sorted(train: np.ndarray) -> bool:
 
 
 def _dropouts(source: Source, names: list[str]) -> tuple[np.ndarray, np.ndarray]:
-    """The invalid times that silence some of these units, and which. One that names no probe, all."""
+    """The invalid times that silence some of these units, and which: all, if no probe is named."""
     probes = np.array([source.units.probes.get(name, "") for name in names])
     known = set(source.units.probes.values())
     times, silenced = [], []

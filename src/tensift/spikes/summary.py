@@ -14,6 +14,7 @@ from tensift.spikes.preprocess_settings import PreprocessSettings
 from tensift.spikes.write import Results, are_spikes, join_names
 
 MOST_LISTED = 25  # hyperedges of each stimulus and order
+DESCRIPTIONS = ("Coding:", "Conditions:")  # readers' notes that start so warn of nothing
 PAPER_CAUTION = (
     "These hyperedges are not tested. The paper's lasso fits one order alone, with no fields, and "
     "can report hundreds of hyperedges in data that has none of that order. Use the default method "
@@ -39,10 +40,10 @@ def summarize(
     """`record` holds the rows of ingest.tsv, and `reading_notes` those of the recording."""
     spikes = are_spikes(results)
     fitted = [(samples, fit) for samples, fit in results if not fit.skipped]
-    notes = _merged((samples.name, samples.notes) for samples, _ in results)
+    notes = [*reading_notes, *_merged((samples.name, samples.notes) for samples, _ in results)]
     cautions = [PAPER_CAUTION] if settings.method == "paper" and fitted else []
     cautions += _merged((fit.name, [*_control_cautions(fit), *fit.cautions]) for _, fit in fitted)
-    cautions += [*reading_notes, *notes]
+    cautions += [note for note in notes if not note.startswith(DESCRIPTIONS)]
     if any(fit.hyperedges for _, fit in fitted):
         cautions.append(SPIKE_CAUTION if spikes else TABLE_CAUTION)
     tables = [_orders_table(fitted), _hyperedges_table(fitted)]
@@ -51,6 +52,7 @@ def summarize(
         headline=_headline(results, fitted, settings),
         findings=[_finding(samples, fit) for samples, fit in results],
         cautions=cautions,
+        checks=[note for note in notes if note.startswith(DESCRIPTIONS)],
         finding_tables=[table for table in tables if table.rows],
         check_tables=checks,
         methods=methods_paragraph(fitted, settings, preprocessing) if fitted else "",
@@ -120,8 +122,8 @@ def _control_cautions(fit: IsingFit) -> list[str]:
     if not fit.control:
         return []
     return [
-        f"The shuffled control, in which no interaction is left, also gives {_in_words(fit.control)}"
-        f". About as many of the {len(fit.hyperedges):,} found in the data may be false."
+        f"The shuffled control has no interactions, yet gives {_in_words(fit.control)}. As many "
+        f"of the {len(fit.hyperedges):,} found in the data, or more, may be false."
     ]
 
 
