@@ -93,6 +93,10 @@ ONE_FILE = {
         ),
         {},
     ),
+    "barcoded list": (
+        lambda folder: write_rows(folder / "all.txt", [(*row, name) for name, *row in MIXED]),
+        {"barcode": 5, "layout": "bandnorm"},
+    ),
     "barcoded pairs": (
         lambda folder: write_rows(
             folder / "all.pairs",
@@ -214,6 +218,7 @@ def test_other_tables_in_a_folder_are_named_and_an_empty_list_is_a_cell(tmp_path
         lambda text: text.replace("\n", "\r\n"),
         lambda text: text.replace("\n", "\r"),
         lambda text: text.rstrip("\n"),
+        lambda text: text.replace("\n", "\t\n"),
         lambda text: text.replace("000000\t", "e+06\t"),
         lambda text: text.replace("\n", "\n\n\t\t\t\t\n", 5),
         lambda text: "Contacts of cell 7\n\n" + text,

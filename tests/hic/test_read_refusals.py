@@ -122,6 +122,8 @@ def test_sizes_of_another_genome(tmp_path):
     cell = write_rows(tmp_path / "a.txt", ROWS)
     short = write_rows(tmp_path / "short", [(chrom, 5 * MB) for chrom in SIZES])
     refused("a.txt has .* past the ends", cell, chrom_sizes=short)
+    gap = write_rows(tmp_path / "gap", [("chr1", ""), ("chr2", 5), ("chr10", 5)])
+    refused("gives no length for chr1", cell, chrom_sizes=gap)
     other = write_rows(tmp_path / "other", [("NC_01", 20 * MB)])
     refused("no contact within the chromosomes NC_01. Its own are .*chr10", cell, chrom_sizes=other)
     refused(

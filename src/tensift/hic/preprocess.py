@@ -124,7 +124,8 @@ def _note_on_left_out(bins: Bins, left_out: set[str]) -> list[str]:
     names = sorted(left_out, key=lambda chrom: (len(chrom), bins.index(chrom)))
     note = (
         f"The model leaves out {listing(names, 6)}, whose observed contacts are kept as they are. "
-        "Sex chromosomes can cluster cells by sex. To model them, use --model-x or --chroms."
+        "By default it uses the autosomes, since sex chromosomes can cluster cells by sex. "
+        "--model-x or --chroms changes that."
     )
     return [note] if names else []
 

@@ -72,8 +72,7 @@ class CoolerSource:
     @contextmanager
     def _opened(self) -> Iterator[h5py.File]:
         try:
-            # No lock: it only reads, and locks fail on many clusters' file systems.
-            with h5py.File(self.file.path, locking=False) as root:
+            with h5py.File(self.file.path) as root:
                 yield root
         except InputError:
             raise

@@ -12,7 +12,7 @@ from tensift.errors import InputError, listing
 from tensift.hic.chromosomes import is_conventional
 from tensift.hic.settings import ReadSettings
 from tensift.table_layout import SPACES, find_layout
-from tensift.tables import as_number, match_columns
+from tensift.tables import as_number, column_key, match_columns
 
 DIPC = "dipc"  # as a separator: commas within an end, and a tab between the two
 ENDS = ("chrom1", "pos1", "chrom2", "pos2")
@@ -61,13 +61,14 @@ def recognise(
 ) -> ListLayout:
     """The layout of a list that opens with `comments`, and goes on with `lines`."""
     lengths, assembly, declared = _read_comments(path, comments)
-    separator, above, rows = _split(lines)
+    is_pairs = ".pairs" in path.name.lower() or any("pairs format" in c for c in comments[:1])
+    name: str | None = settings.layout or ("pairs" if is_pairs else None)
+    # A .pairs file leaves little to work out, and thousands of files may wait.
+    separator, above, rows = _split(lines[:6] if name == "pairs" and comments else lines)
     header = declared
     if rows and all(isnan(as_number(cell)) for cell in rows[0]):
         header, rows, above = rows[0], rows[1:], above + 1
     rows = [row for row in rows if any(row) and not row[0].startswith("#")]
-    is_pairs = ".pairs" in path.name.lower() or any("pairs format" in c for c in comments[:1])
-    name: str | None = settings.layout or ("pairs" if is_pairs else None)
     if not rows:
         if any(header) and not declared and not _by_header(header):
             raise _unknown_layout(path, header)
@@ -132,7 +133,6 @@ def _split(lines: list[str]) -> tuple[str, int, list[list[str]]]:
         return "\t", 0, []
     if re.fullmatch(r"[^,\s]+,\d+,[.\d][\t ][^,\s]+,\d+,[.\d]\s*", lines[0]):
         return DIPC, 0, [re.split(r"[,\s]", line.strip()) for line in lines]
-    # A few lines show the separator, and thousands of files may wait.
     table = find_layout(lines[:16], header=False)
     below = lines[table.rows_above :]
     if table.separator == SPACES:
@@ -151,16 +151,19 @@ def _find_columns(
         name, columns = name or "own", _own_columns(path, settings.columns, header, width)
         columns |= {role: named[role] for role in ("cell", "pair_type") if role in named}
     elif set(ENDS) <= set(named):
-        name, columns = name or ("higashi" if "cell" in named else "own"), named
+        is_higashi = {"cellid", "cellname"} & set(map(column_key, header))
+        name, columns = name or ("higashi" if is_higashi else "own"), named
     else:
         name = name or _guess(rows)
-        if name not in POSITIONAL or max(POSITIONAL[name][:4]) >= width:
+        if name not in POSITIONAL or max(POSITIONAL[name][:4]) >= _filled_width(rows):
             raise _unknown_layout(path, rows[0])
         places = zip((*ENDS, "count"), POSITIONAL[name], strict=False)
-        columns = {role: place for role, place in places if place < width}
+        columns = {role: place for role, place in places if place < _filled_width(rows)}
     if settings.barcode is not None:
         columns["cell"] = _place(path, settings.barcode, header, width)
         columns.pop("cell_id", None)
+        if columns.get("count") == columns["cell"] and not settings.columns:
+            del columns["count"]
     if len(set(columns.values())) < len(columns):
         raise InputError(f"{path}: one column is given two roles. Check --columns and --barcode.")
     return name, columns
@@ -200,10 +203,18 @@ def _place(path: Path, column: str | int, header: list[str], width: int) -> int:
     return names.index(name)
 
 
+def _filled_width(rows: list[list[str]]) -> int:
+    """Without the empty columns that a separator at the end of each line makes."""
+    width = len(rows[0])
+    while not any(row[width - 1] for row in rows if len(row) >= width):
+        width -= 1
+    return width
+
+
 def _guess(rows: list[list[str]]) -> str | None:
     """The one layout that the rows fit. Further columns could be counts or barcodes: no guess."""
-    width = len(rows[0])
-    rows = [row for row in rows if len(row) == width]
+    rows = [row for row in rows if len(row) == len(rows[0])]
+    width = _filled_width(rows)
     has_strands = width >= 7 and all(row[5] in "+-." and row[6] in "+-." for row in rows)
     possible = {"bandnorm": width in (4, 5), "pairs": has_strands, "schicluster": width in (7, 8)}
     fitting = [name for name in possible if possible[name] and _fits(rows, *POSITIONAL[name][:4])]
@@ -215,7 +226,7 @@ def _fits(rows: list[list[str]], chrom1: int, pos1: int, chrom2: int, pos2: int)
     one, other = {row[chrom1] for row in rows}, {row[chrom2] for row in rows}
     if any(name in "+-" or as_number(name) >= 1000 for name in one | other if name):
         return False
-    numeric = sum(isfinite(as_number(row[pos1]) + as_number(row[pos2])) for row in rows)
+    numeric = sum(row[pos1][:1].isdigit() and row[pos2][:1].isdigit() for row in rows)
     are_chroms = bool(one & other) or any(map(is_conventional, one)) * any(
         map(is_conventional, other)
     )

@@ -182,13 +182,15 @@ def _as_rows(
 
     def positions(role: str) -> NDArray[np.int64]:
         values = _floats(columns[role])
-        if (wrong := ~(np.abs(values) <= MAX_POSITION) | (values != np.floor(values))).any():
+        with np.errstate(invalid="ignore"):
+            whole = values.astype(np.int64)
+        if (wrong := (whole != values) | (whole > MAX_POSITION)).any():
             found = "a missing position" if np.isnan(values[wrong][0]) else values[wrong][0]
             raise InputError(f"{path} has {found} where a position, a whole number, belongs.")
-        # Some tools write 0 although they count from 1.
-        from_zero = values.astype(np.int64) - layout.first_position * (values > 0)
+        if layout.first_position:
+            whole -= whole > 0  # some tools write 0 although they count from 1
         # A bin may be given by its middle, which for the last can lie past the chromosome's end.
-        return from_zero - from_zero % layout.bin_width if layout.bin_width else from_zero
+        return whole - whole % layout.bin_width if layout.bin_width else whole
 
     cell, count = np.zeros(size, np.int64), np.ones(size, np.int32)
     is_duplicate = np.zeros(size, np.bool_)

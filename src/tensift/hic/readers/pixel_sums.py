@@ -20,7 +20,10 @@ class PixelSums:
         self._recent: list[Run] = []
 
     def count_as_read(self, cell: NDArray[np.int64], count: NDArray[np.int32], cells: int) -> None:
-        more = np.bincount(cell, count, minlength=max(cells, 1)).astype(np.int64)
+        if cells <= 1:
+            self.contacts_read += count.sum(dtype=np.int64)
+            return
+        more = np.bincount(cell, count, minlength=cells).astype(np.int64)
         more[: len(self.contacts_read)] += self.contacts_read
         self.contacts_read = more
 

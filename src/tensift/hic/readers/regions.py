@@ -70,6 +70,9 @@ def _read_regions(
     table = read_table(path, header=False)
     if table.shape[1] < len(wanted):
         raise InputError(f"{path} must have the columns {listing(wanted)}, in that order.")
+    for title in table.attrs["titles"]:
+        if is_conventional(title):  # a first row that lacks its numbers looks like a title
+            raise InputError(f"{path} gives no {listing(list(wanted)[1:])} for {title}.")
     top = list(table.iloc[0])
     places: Sequence[int] = range(len(wanted))
     if len(table) > 1 and not is_conventional(top[0]) and np.isnan([*map(as_number, top)]).all():
@@ -77,7 +80,7 @@ def _read_regions(
         if set(wanted) <= set(header):
             places = [header.index(name) for name in wanted]
     table = table.iloc[:, list(places)].set_axis(list(wanted), axis=1)
-    table = table[~table["chrom"].str.startswith("#")]
+    table = table[~table["chrom"].str.match("#|total$", case=False)]
     if (table["chrom"] == "").any():
         raise InputError(f"{path}, row {table.index[table['chrom'] == ''][0]}, has no chromosome.")
     positions = [_positions(table, column, path) for column in list(wanted)[1:]]
