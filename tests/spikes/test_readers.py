@@ -1,3 +1,8 @@
+import os
+import subprocess
+import sys
+
+import h5py
 import numpy as np
 import pandas as pd
 import pytest
@@ -176,6 +181,31 @@ def test_too_many_spikes_are_refused(tmp_path, form, monkeypatch):
     monkeypatch.setattr(source, "MAX_SPIKES", 2399)
     with pytest.raises(InputError, match="the limit is 2,399"):
         read_spikes(WRITERS[form](tmp_path))
+
+
+def test_limits_hold_under_a_cap_on_memory(tmp_path):
+    """Each file claims over 8 GiB of spikes or blocks, but takes almost no room on disk."""
+    np.savez(tmp_path / "a.npz", counts=ONES * 1e8, bin_s=0.01)
+    np.lib.format.open_memmap(tmp_path / "spike_times.npy", "w+", np.uint64, (1_100_000_000,))
+    with h5py.File(tmp_path / "a.nwb", "w") as file:
+        file["units/id"], file["units/spike_times_index"] = [0], [2 * 10**9]
+        file.create_dataset("units/spike_times", (2 * 10**9,), np.float64, chunks=True)
+    epochs = {"start_time": [0], "stop_time": [1e10]}
+    files.write_nwb(tmp_path / "b.nwb", {"epochs": epochs})
+    code = (
+        "import resource, sys, tensift\n"
+        "resource.setrlimit(resource.RLIMIT_DATA, (2**30, 2**30))\n"
+        "for path in sys.argv[1:]:\n"
+        "    try: tensift.read_spikes(path)\n"
+        "    except tensift.InputError as error: print(error)"
+    )
+    command = [sys.executable, "-c", code, *sorted(tmp_path.iterdir())]
+    environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
+    messages = subprocess.check_output(command, text=True, env=environment)
+    assert (messages.count("the limit is 1,000,000,000"), messages.count("1 to 2,000,000")) == (
+        3,
+        1,
+    )
 
 
 def test_mistakes_in_the_request(tmp_path):

@@ -95,12 +95,13 @@ def _draw(axes: Axes, graph: Hypergraph, strongest: float) -> None:
     angles = _angles(graph)
     points = np.column_stack([np.sin(angles), np.cos(angles)])
     colours = _area_colours(graph)
-    pairs = {edge: w for edge, w in graph.couplings.items() if len(edge) == 2}
+    pairs = _of_order(graph, 2).couplings
     larger = {edge: w for edge, w in graph.couplings.items() if len(edge) > 2}
     _draw_pairs(axes, points, _strongest(pairs), strongest, behind=bool(larger))
     _draw_hubs(axes, points, _strongest(larger), strongest)
     dot = np.clip(6e4 / len(points) ** 2, 2, 30)
-    axes.scatter(*points.T, s=dot, c=[colours[area] for area in graph.labels()], lw=0, zorder=4)
+    shades = [colours[area] for area in graph.labels()]
+    axes.scatter(points[:, 0], points[:, 1], s=dot, c=shades, lw=0, zorder=4)
     names = _node_labels(graph)
     _label_ring(axes, list(names.values()), angles[list(names)], 1.07, 8 if len(names) <= 20 else 7)
     if any(graph.areas):
@@ -158,9 +159,8 @@ def _draw_hubs(
     size = np.clip(250 / np.sqrt(len(edges) + 1), 8, 70)
     for order in set(orders.tolist()):
         own, marker = orders == order, HUBS.get(order, "o")
-        axes.scatter(
-            *hubs[own].T, s=size, c=colours[own], marker=marker, ec="white", lw=0.4, zorder=3
-        )
+        x, y = hubs[own].T
+        axes.scatter(x, y, s=size, c=colours[own], marker=marker, ec="white", lw=0.4, zorder=3)
 
 
 def _apart(hubs: np.ndarray) -> np.ndarray:
@@ -223,7 +223,8 @@ def _label_ring(
     for label, angle, at in zip(labels, angles, moved, strict=True):
         ray, on_right = np.array([np.sin(at), np.cos(at)]), np.sin(at) >= 0
         axes.text(
-            *(radius * ray),
+            radius * ray[0],
+            radius * ray[1],
             label,
             fontsize=fontsize,
             rotation=(90 if on_right else 270) - np.degrees(at),

@@ -107,7 +107,7 @@ def columns_figure(samples: Samples) -> Figure:
         correlations = (
             np.corrcoef(samples.x.T, dtype=np.float32) if len(samples.x) > 1 else np.eye(size)
         )
-    np.fill_diagonal(correlations, np.nan)
+    correlations = np.where(np.eye(size), np.nan, correlations)
     matrix.set_facecolor(style.GREY)
     image = matrix.imshow(correlations, cmap="RdBu_r", vmin=-1, vmax=1, interpolation="none")
     figure.colorbar(

@@ -43,8 +43,13 @@ def read_binary_table(settings: TableSettings) -> tuple[Samples, list[Tally]]:
     _check_two_valued(columns, table, path)
     signs = _signs({name: distinct for name, (distinct, _) in columns.items()}, settings)
     # Code -1, of a missing value, picks the 0 at the end.
-    x = np.column_stack([np.int8([*signs[name].values(), 0])[columns[name][1]] for name in columns])
-    complete = x.all(axis=1)
+    x = np.column_stack(
+        [
+            np.array([*signs[name].values(), 0], np.int8)[codes]
+            for name, (_, codes) in columns.items()
+        ]
+    )
+    complete = np.asarray(x.all(axis=1))
     notes = [*_codings(signs), *notes, *_missing_rows(table, complete, row_names, path)]
     samples = Samples(
         name="",
@@ -141,7 +146,8 @@ def _signs(columns: dict[str, list[Value]], settings: TableSettings) -> dict[str
             f"({listing(settings.positive or ())}). It holds: "
             f"{listing(sorted(map(_spelled, present)))}."
         )
-    signs, elsewhere = {}, {}
+    signs = {}
+    elsewhere: dict[Value, int] = {}
     for name, values in columns.items():
         if len(values) == 2:
             high = max(values, key=lambda v: (v in chosen, v == "+", isinstance(v, str), v))

@@ -50,6 +50,8 @@ def read_recording(settings: ReadSettings, exported: Path | None = None) -> Reco
     source.trials = trials or source.trials
     if files.invalid_times:
         source.invalid_times += side_tables.read_invalid_times(files.invalid_times)
+    if exported and settings.units:  # the user's table adds to allensdk's areas and probes
+        _describe_units(source.units, side_tables.read_unit_table(exported / "units.tsv"), files)
     kept, reasons = _choose_units(source, listed, files, settings.all_units)
     times, offsets, dropped = _load_spikes(source, kept, files.spikes, settings)
     source.notes += [f"Left out {count:,} spikes: {why}." for why, count in (+dropped).items()]
@@ -95,6 +97,8 @@ def _read_source(files: inputs.SpikeFiles, settings: ReadSettings) -> Source:
         from tensift.spikes.readers.nwb import read_nwb
 
         return read_nwb(files.spikes, settings.intervals)
+    if settings.intervals:
+        raise InputError("--intervals applies only to an NWB file that Tensift reads itself.")
     if files.format == "phy":
         from tensift.spikes.readers.phy import read_phy
 

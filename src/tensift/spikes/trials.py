@@ -31,9 +31,9 @@ def usable_trials(source: Source, trains: list[np.ndarray], settings: ReadSettin
     if source.trials is None:
         if settings.condition:
             raise InputError("--condition needs trials. List them with --presentations.")
-        size = len(spans)
+        size, (start, stop) = len(spans), spans.T
         whole = Presentations(
-            np.arange(size), np.full(size, "recording"), *spans.T, np.zeros(size, np.int64)
+            np.arange(size), np.full(size, "recording"), start, stop, np.zeros(size, np.int64)
         )
         notes = [f"The recording has {size - 1:,} gap(s) in which no unit spikes."] * (size > 1)
         return _in_blocks(Usable(whole, {}, notes), spans, margin, settings)

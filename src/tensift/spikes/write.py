@@ -53,7 +53,8 @@ def _described(edge: Hyperedge, samples: Samples) -> dict[str, Any]:
 def write_hif(path: Path, results: Results) -> None:
     """One hypergraph for all stimuli. An edge's id is its row of hyperedges.tsv, from 0."""
     nodes: dict[str, dict[str, str]] = {}
-    edges, incidences = [], []
+    edges: list[dict[str, Any]] = []
+    incidences = []
     for samples, fit in results:
         for node, name in enumerate(samples.nodes):
             nodes[name] = {"area": samples.areas[node]} if any(samples.areas) else {}

@@ -30,7 +30,7 @@ def read_binned(path: Path) -> Source:
     filled = np.flatnonzero(counts)
     slot, owners = np.divmod(np.repeat(filled, counts.ravel()[filled].astype(np.int64)), n_units)
     trial = slot // n_bins
-    labels = {
+    labels: dict[str, np.ndarray] = {
         key: _labels(arrays[key], key, n_units if key in ("area", "unit_id") else n_trials, path)
         for key in ("area", "unit_id", "condition", "stimulus")
         if key in arrays
@@ -49,9 +49,10 @@ def read_binned(path: Path) -> Source:
 
 def _load(path: Path) -> dict[str, np.ndarray]:
     try:
-        with np.lib.npyio.NpzFile(str(path)) as file:
-            if sum(member.file_size for member in file.zip.infolist()) > MAX_BYTES:
+        with zipfile.ZipFile(path) as archive:
+            if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
                 raise InputError(f"{path} unpacks to more than the limit of 8 GiB. Use wider bins.")
+        with np.load(path) as file:
             if "counts" not in file or not {"bin_s", "bin_edges"} & set(file):
                 raise InputError(
                     f"{path} needs the arrays `counts` and `bin_s` or `bin_edges`. It has: "

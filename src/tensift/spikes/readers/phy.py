@@ -51,7 +51,7 @@ def _whole_numbers(path: Path) -> np.ndarray:
 
 def _labels(folder: Path) -> dict[str, str]:
     """Kilosort's labels, overruled by those given in Phy."""
-    labels = {}
+    labels: dict[str, str] = {}
     for path in (folder / "cluster_KSLabel.tsv", folder / "cluster_group.tsv"):
         # Phy leaves a header alone when nothing has been labelled.
         if path.exists() and len(path.read_bytes().strip().splitlines()) > 1:
