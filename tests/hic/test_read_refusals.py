@@ -95,6 +95,14 @@ def test_a_bad_cooler(column, value, message, tmp_path):
     refused(f"a.cool.*{message}", tmp_path / "a.cool")
 
 
+def test_a_damaged_chunk(tmp_path):
+    with h5py.File(write_cool(tmp_path / "a.cool", ROWS), "r+") as file:
+        counts = file["pixels/count"].id
+        chunk = counts.read_direct_chunk((0,))[1]
+        counts.write_direct_chunk((0,), chunk[:20] + bytes([chunk[20] ^ 1]) + chunk[21:])
+    refused("a.cool.*damaged", tmp_path / "a.cool")
+
+
 def test_other_hdf5_files_and_unknown_groups(tmp_path, whole_files):
     with h5py.File(tmp_path / "a.h5", "w") as file:
         file["units/id"] = [1]

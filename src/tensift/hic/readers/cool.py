@@ -8,7 +8,6 @@ from dataclasses import replace
 
 import h5py
 import numpy as np
-from isal import isal_zlib
 
 from tensift.containers.bins import Bins
 from tensift.containers.contacts import Cell
@@ -26,7 +25,7 @@ from tensift.hic.readers.counts import (
     MirrorCheck,
     whole_counts,
 )
-from tensift.hic.readers.hdf5 import open_column, read_column
+from tensift.hic.readers.hdf5 import UnzipError, open_column, read_column
 from tensift.hic.readers.source import Target
 from tensift.hic.settings import ReadSettings
 
@@ -76,7 +75,7 @@ class CoolerSource:
                 yield root
         except InputError:
             raise
-        except (OSError, LookupError, ValueError, RuntimeError, isal_zlib.IsalError) as error:
+        except (OSError, LookupError, ValueError, RuntimeError, UnzipError) as error:
             raise InputError(
                 f"{self.file.path} cannot be read as a cooler: it is cut short, damaged, or "
                 f"another kind of file ({error}). Copy or make it again."

@@ -1,11 +1,14 @@
 """Reads a column of an HDF5 file, faster than HDF5 does for coolers' many small chunks."""
 
-from typing import Any
+from typing import Any, cast
 
 import h5py
 import numpy as np
 from isal import isal_zlib
 from numpy.typing import NDArray
+
+# isal's stubs declare its error as an instance.
+UnzipError = cast(type[Exception], isal_zlib.error)
 
 _SHUFFLED_GZIP = [h5py.h5z.FILTER_SHUFFLE, h5py.h5z.FILTER_DEFLATE]
 

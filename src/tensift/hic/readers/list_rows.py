@@ -11,12 +11,13 @@ from typing import IO, Any
 
 import numpy as np
 import pyarrow as pa
-from isal import igzip, isal_zlib
+from isal import igzip
 from numpy.typing import NDArray
 from pyarrow import csv
 
 from tensift.errors import InputError
 from tensift.hic.readers.counts import whole_counts
+from tensift.hic.readers.hdf5 import UnzipError
 from tensift.hic.readers.list_layout import DIPC, ListLayout, NotContactsError
 from tensift.hic.readers.regions import MAX_POSITION
 from tensift.table_layout import SPACES
@@ -63,7 +64,7 @@ def _opened(path: Path) -> Iterator[IO[bytes]]:
             f"{path} is neither a cooler nor a contact list in UTF-8 text. A gzipped file's name "
             "must end in .gz; convert a .hic file with hic2cool, and a .bam with pairtools."
         ) from None
-    except (OSError, EOFError, isal_zlib.IsalError) as error:
+    except (OSError, EOFError, UnzipError) as error:
         raise InputError(
             f"{path} is cut short or damaged ({error}). Copy or make it again."
         ) from None
@@ -228,9 +229,8 @@ def _coded(column: pa.Array, code: Coder, if_empty: str) -> NDArray[np.int64]:
     names = [name.strip() for name in column.dictionary.to_pylist()]
     if if_empty and "" in names:
         raise InputError(if_empty)
-    return np.array([code(name) for name in names], np.int64)[
-        np.asarray(np.from_dlpack(column.indices))
-    ]
+    codes = np.array([code(name) for name in names], np.int64)
+    return codes.take(np.asarray(np.from_dlpack(column.indices)))
 
 
 def _check_one_id_each(
