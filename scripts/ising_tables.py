@@ -30,9 +30,9 @@ def main(
     results = list(zip(load_samples(samples), load_fits(fit), strict=True))
     write_hyperedges(hyperedges, results)
     write_hif(hif, results)
-    notes = [note for path in recording for note in Recording.load(path).notes]
+    spikes = Recording.load(recording[0]) if recording else None
     coding = checked(PreprocessSettings, preprocessing) if preprocessing else None
-    summarize(results, read_own_table(ingest), settings, coding, notes).save(summary)
+    summarize(results, read_own_table(ingest), settings, coding, spikes).save(summary)
 
 
 if __name__ == "__main__":

@@ -93,7 +93,7 @@ def test_units_and_presentations_equal_allensdks(session, shared_data):
     assert list(session.areas) == units["structure_acronym"].tolist()
     assert session.invalid_units.tolist() == [(units["probe_description"] == "probeE").tolist()]
     path = shared_data / "allen_nwb" / "stimulus_table.tsv"
-    table = pd.read_csv(path, sep="\t", float_precision="round_trip")
+    table = pd.read_csv(path, sep="\t", converters={"start_time": float, "stop_time": float})
     table, shown = table[table["stimulus_name"] != "invalid_presentation"], session.presentations
     assert shown.id.tolist() == table["stimulus_presentation_id"].tolist()
     assert shown.stimulus.tolist() == table["stimulus_name"].tolist()

@@ -85,6 +85,13 @@ def test_the_summary_gives_control_power_and_skipped_stimuli():
         assert words in summary.methods
 
 
+def test_the_summary_says_when_blocks_stand_in_for_trials(tmp_path):
+    recording = read_spikes(write_tables(tmp_path) / "spikes.csv", block=3)
+    summary = summarize(RESULTS, [], IsingSettings(), PreprocessSettings(), recording)
+    assert "Blocks of 3 s" in summary.methods
+    assert any("not in trials" in caution for caution in summary.cautions)
+
+
 def test_the_papers_method_is_never_called_tested():
     summary = summarize([(TABLE, PAPER)], [], IsingSettings(method="paper"))
     assert summary.cautions[0] == PAPER_CAUTION

@@ -204,7 +204,7 @@ def _draw_areas(axes: Axes, graph: Hypergraph, angles: np.ndarray, colours: dict
     radius = 1.12 + _name_room(graph) / RADIUS_INCHES
     labels, half_step = np.array(graph.labels()), 0.8 * np.pi / len(angles)
     sweeps = [
-        np.linspace(own.min() - half_step, own.max() + half_step, 40)
+        np.linspace(own.min() - half_step, own.max() + half_step, 150)
         for own in (angles[labels == area] for area in colours)
     ]
     arcs = [radius * np.column_stack([np.sin(sweep), np.cos(sweep)]) for sweep in sweeps]

@@ -88,7 +88,7 @@ def _draw_weights(
     dot, label = 4 if len(sizes) < 100 else 2, panels.short(fit.name, 36).lstrip("_")
     axes.plot(centres + spread, sizes, "o", ms=dot, mew=0, color=colour, label=label)
     for order, size in fit.detectable.items():
-        axes.plot(spots[order] + width * np.array([-0.45, 0.45]), [size, size], "k", lw=1.2)
+        axes.plot(spots[order] + width * np.array([-0.45, 0.45]), [size, size], c=colour, lw=1.2)
 
 
 def columns_figure(samples: Samples) -> Figure:

@@ -14,7 +14,7 @@ from tensift.spikes.areas import UNKNOWN, in_order
 MOST_TRIALS = 300  # spread over the recording
 MOST_SPIKES = 6000  # in a raster
 MOST_AREAS = 7
-BINS = 50
+BINS = 25
 
 
 def rasters_figure(recording: Recording, all_samples: Sequence[Samples]) -> Figure:

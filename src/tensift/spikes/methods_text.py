@@ -2,6 +2,7 @@
 
 from tensift import __version__
 from tensift.containers.samples import Samples
+from tensift.containers.spikes import Recording
 from tensift.ising.settings import IsingSettings
 from tensift.spikes.preprocess_settings import PreprocessSettings
 from tensift.spikes.write import Results, are_spikes
@@ -18,10 +19,16 @@ def error_control(settings: IsingSettings) -> str:
 
 
 def methods_paragraph(
-    fitted: Results, settings: IsingSettings, preprocessing: PreprocessSettings | None
+    fitted: Results,
+    settings: IsingSettings,
+    preprocessing: PreprocessSettings | None,
+    recording: Recording | None,
 ) -> str:
     spikes = are_spikes(fitted)
     sentences = [f"Interactions were estimated with Tensift {__version__}."]
+    if recording and recording.time_blocks:
+        length = recording.presentations.stop[0] - recording.presentations.start[0]
+        sentences.append(f"Blocks of {length:g} s, locked to no event, served as presentations.")
     if preprocessing:
         sentences += _rows_from_spikes(preprocessing)
     if spikes:

@@ -1,9 +1,10 @@
 """Says in plain words what a fit found, how far to trust it, and what it could have found."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from tensift.containers.samples import Samples
+from tensift.containers.spikes import Recording
 from tensift.errors import listing
 from tensift.ising.result import Hyperedge, IsingFit
 from tensift.ising.settings import IsingSettings
@@ -35,12 +36,13 @@ def summarize(
     record: list[dict[str, str]],
     settings: IsingSettings,
     preprocessing: PreprocessSettings | None = None,
-    reading_notes: Sequence[str] = (),
+    recording: Recording | None = None,
 ) -> Summary:
-    """`record` holds the rows of ingest.tsv, and `reading_notes` those of the recording."""
+    """`record` holds the rows of ingest.tsv. A table has no preprocessing or recording."""
     spikes = are_spikes(results)
     fitted = [(samples, fit) for samples, fit in results if not fit.skipped]
-    notes = [*reading_notes, *_merged((samples.name, samples.notes) for samples, _ in results)]
+    notes = list(recording.notes if recording else ())
+    notes += _merged((samples.name, samples.notes) for samples, _ in results)
     cautions = [PAPER_CAUTION] if settings.method == "paper" and fitted else []
     cautions += _merged((fit.name, [*_control_cautions(fit), *fit.cautions]) for _, fit in fitted)
     cautions += [note for note in notes if not note.startswith(DESCRIPTIONS)]
@@ -55,7 +57,7 @@ def summarize(
         checks=[note for note in notes if note.startswith(DESCRIPTIONS)],
         finding_tables=[table for table in tables if table.rows],
         check_tables=checks,
-        methods=methods_paragraph(fitted, settings, preprocessing) if fitted else "",
+        methods=methods_paragraph(fitted, settings, preprocessing, recording) if fitted else "",
         captions=_captions(results),
     )
 
