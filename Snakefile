@@ -12,11 +12,17 @@ if "datasets" not in config:
 
 
 include: "workflow/rules/common.smk"
+include: "workflow/rules/jobs.smk"
 
 
 for kind in sorted({dataset.kind for dataset in DATASETS.values()}):
 
     include: f"workflow/rules/{kind}.smk"
+
+
+if any(dataset.kind in ("spikes", "ising") for dataset in DATASETS.values()):
+
+    include: "workflow/rules/hypergraph.smk"
 
 
 include: "workflow/rules/report.smk"
@@ -26,9 +32,9 @@ report: "workflow/report/workflow.rst"
 
 
 rule all:
+    default_target: True
     input:
         checked_targets(),
-    default_target: True
 
 
 onstart:

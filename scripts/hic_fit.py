@@ -11,12 +11,12 @@ from tensift.zits.settings import ZitsSettings
 
 
 def main(
-    contacts: Path, metadata: Path, model: Path, settings: ZitsSettings, batch: str | None
+    contacts: Path, metadata: list[Path], model: Path, settings: ZitsSettings, batch: str | None
 ) -> None:
     cells = Contacts.load(contacts)
     batches = None
     if batch is not None:
-        batch_of = json.loads(metadata.read_bytes())[batch]
+        batch_of = json.loads(metadata[0].read_bytes())[batch]
         batches = [batch_of[cell] for cell in cells.cells]
     save_model(fit_zits(cells, settings, batches), model)
 

@@ -22,21 +22,17 @@ from tensift.runs import ownership
 from tensift.runs.layout import REPORT, WORK
 from tensift.settings import checked
 
-# Lines of a job's log that the command reads.
-STARTED, FINISHED, FAILED = "started: ", "finished", "error: "
-
 
 def run(main: Callable[..., None]) -> None:
     request = json.load(sys.stdin)
     progress.log_lines = True
-    print(STARTED + request.get("label", ""), file=sys.stderr, flush=True)
     try:
         _run_in_draft(main, request)
     except Exception as error:
         if not isinstance(error, InputError):
             traceback.print_exc()
-        sys.exit(FAILED + _cause(error))
-    print(FINISHED, file=sys.stderr)
+        sys.exit(progress.FAILED + _cause(error))
+    print(progress.FINISHED, file=sys.stderr)
 
 
 def _run_in_draft(main: Callable[..., None], request: dict[str, Any]) -> None:

@@ -7,7 +7,8 @@ from typing import TypeVar
 
 Item = TypeVar("Item")
 
-LOG_PREFIX = "progress: "
+# The lines of a job's log that the command reads.
+STARTED, ADVANCED, FINISHED, FAILED = "started: ", "progress: ", "finished", "error: "
 log_lines = False
 
 
@@ -23,4 +24,4 @@ def track(items: Iterable[Item], label: str, total: int) -> Iterator[Item]:
         yield item
         if time.monotonic() - last_report > 0.5:
             last_report = time.monotonic()
-            print(f"{LOG_PREFIX}{done}/{total} {label}", file=sys.stderr, flush=True)
+            print(f"{ADVANCED}{done}/{total} {label}", file=sys.stderr, flush=True)

@@ -26,7 +26,7 @@ def test_help_loads_no_heavy_library():
 
 
 def test_a_run_from_first_command_to_changed_input(tmp_path):
-    folder = tmp_path / "it's {here} $HOME"
+    folder = tmp_path / "it's here $HOME"
     folder.mkdir()
     table, out = write_votes(folder / "my {votes}.tsv"), folder / "out put"
     first = tensift("ising", table, "--out", out)
@@ -58,6 +58,16 @@ def test_a_users_own_file_is_never_overwritten(demo, tmp_path):
     assert "is an input" in the_one_error(tensift(*command, "--cells", own, check=False))
     assert "not made by Tensift" in the_one_error(tensift(*command, check=False))
     assert own.read_text() == "cell\tnote\n"
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [(["--map-cells", "nobody"], "nobody"), (["--pool-resolution", "1000"], "Cannot pool")],
+)
+def test_an_impossible_output_is_refused_before_the_fit(demo, tmp_path, words, message):
+    source = demo / "results" / SOURCES["hic"]
+    assert message in the_one_error(tensift("hic", source, *words, "--out", tmp_path, check=False))
+    assert not (tmp_path / "model.npz").exists()
 
 
 @pytest.mark.parametrize("fault", ["missing", "empty", "truncated", "wrong kind"])

@@ -58,4 +58,4 @@ def test_cells_split_into_parts_give_the_same_result(demo, tmp_path):
 @pytest.mark.parametrize("config", ["config.yaml", "paper.yaml", "example.yaml"])
 def test_snakemake_finds_no_lint(tmp_path, config):
     done = snakemake("--lint", "--configfile", ROOT / "config" / config, cwd=tmp_path)
-    assert "in good condition" in done.stderr
+    assert "in a good condition" in done.stderr

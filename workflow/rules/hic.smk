@@ -1,4 +1,4 @@
-"""Single-cell Hi-C: ingest → preprocess → fit → tables, maps and figures."""
+# Single-cell Hi-C: ingest → preprocess → fit → tables, maps and figures.
 
 from tensift.hic import settings as hic
 from tensift.hic.output_settings import MapSettings
@@ -14,6 +14,7 @@ RESULTS["hic"] = lambda dataset: [
 ]
 
 
+include: "hic_checks.smk"
 include: "hic_groups.smk"
 include: "hic_demo.smk"
 
@@ -65,29 +66,6 @@ rule hic_preprocess:
         JOB
 
 
-step = Job("hic_metadata", "Checking the table of cells", hic.MetadataSettings, reads=lambda dataset: dataset.files(["cells"]))
-
-
-rule hic_metadata:
-    input:
-        triggers=step.triggers,
-        contacts=work("contacts.h5"),
-    output:
-        metadata=work("metadata.json"),
-    log:
-        log_of("hic_metadata"),
-    localrule: True
-    conda:
-        ENV
-    threads: 1
-    resources:
-        **sized(),
-    params:
-        **step.params,
-    shell:
-        JOB
-
-
 step = Job("hic_fit", "Fitting ZITS", ZitsSettings, "batch")
 
 
@@ -95,7 +73,9 @@ rule hic_fit:
     input:
         triggers=step.triggers,
         contacts=work("contacts.h5"),
-        metadata=work("metadata.json"),
+        metadata=when(lambda dataset: dataset.values["batch"], work("batches.json")),
+        # The fit waits for these checks, but does not depend on what they check.
+        checks=ancient([work("metadata.json"), work("checked")]),
     output:
         model=at("model.npz"),
     log:
@@ -111,7 +91,7 @@ rule hic_fit:
         JOB
 
 
-step = Job("hic_tables", "Writing cells and clusters", MapSettings, "batch", "groups")
+step = Job("hic_tables", "Writing cells and clusters", MapSettings, "batch")
 
 
 rule hic_tables:

@@ -1,4 +1,4 @@
-"""Simulated cells with planted types, and the score of a result against them."""
+# Simulated cells with planted types, and the score of a result against them.
 
 
 step = Job("demo_hic", "Simulating cells")

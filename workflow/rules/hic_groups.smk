@@ -1,12 +1,19 @@
-"""Pooled maps of clusters or of the user's groups, and what cooltools finds in them."""
+# Pooled maps of clusters or of the user's groups, and what cooltools finds in them.
 
 from tensift.hic.output_settings import FeatureSettings
 
 FEATURE_FIGURES = ["compartments", "insulation"]
-FEATURE_RESULTS = ["compartments.tsv", "insulation.tsv", "differences.tsv", *figure_files(FEATURE_FIGURES)]
+FEATURE_RESULTS = [
+    "compartments.tsv",
+    "insulation.tsv",
+    "differences.tsv",
+    *figure_files(FEATURE_FIGURES),
+]
 
 
-step = Job("hic_pool", "Pooling maps", hic.ReadSettings, "pool_resolution", "groups", reads=plan.sources)
+step = Job(
+    "hic_pool", "Pooling maps", hic.ReadSettings, "pool_resolution", "groups", reads=plan.sources
+)
 
 
 rule hic_pool:
@@ -31,7 +38,9 @@ rule hic_pool:
         JOB
 
 
-step = Job("hic_features", "Finding compartments and insulation", FeatureSettings, reads=lambda dataset: dataset.files(["phasing_track"]))
+step = Job(
+    "hic_features", "Finding compartments and insulation", FeatureSettings, reads=phasing_track
+)
 
 
 rule hic_features:

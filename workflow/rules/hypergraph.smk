@@ -1,4 +1,4 @@
-"""The fit and its tables, for spike trains and binary tables alike."""
+# The fit and its tables, for spike trains and binary tables alike.
 
 from tensift.ising.settings import IsingSettings
 
@@ -27,7 +27,7 @@ rule ising_fit:
         JOB
 
 
-step = Job("ising_tables", "Writing hyperedges", IsingSettings)
+step = Job("ising_tables", "Writing hyperedges", IsingSettings, extra=coding)
 
 
 rule ising_tables:
@@ -36,6 +36,7 @@ rule ising_tables:
         samples=work("samples.npz"),
         fit=work("fit.json"),
         ingest=at("ingest.tsv"),
+        recording=when(lambda dataset: dataset.kind == "spikes", work("recording.npy")),
     output:
         hyperedges=at("hyperedges.tsv"),
         hif=at("hypergraph.hif.json"),

@@ -1,12 +1,9 @@
-"""Tables of two-valued columns, which enter the chain of spike trains at the fit."""
+# Tables of two-valued columns, which enter the chain of spike trains at the fit.
 
 from tensift.spikes.settings import TableSettings
 
 TABLE_FIGURES = ["hypergraph", "orders", "columns"]
 RESULTS["ising"] = lambda dataset: [*HYPERGRAPH_RESULTS, *figure_files(TABLE_FIGURES)]
-
-
-include: "hypergraph.smk"
 
 
 step = Job("ising_ingest", "Reading the table", TableSettings, reads=plan.sources)

@@ -1,4 +1,4 @@
-"""The report of one data set, with the config and versions that made it."""
+# The report of one data set, with the config and versions that made it.
 
 
 step = Job("report", "Writing the report", extra=provenance, uses=REPORT_TEXTS)

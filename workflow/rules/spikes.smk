@@ -1,4 +1,4 @@
-"""Spike trains: ingest → preprocess, then the fit that they share with tables, and figures."""
+# Spike trains: ingest → preprocess, then the fit that they share with tables, and figures.
 
 from tensift.spikes import preprocess_settings
 from tensift.spikes import settings as spikes
@@ -7,7 +7,6 @@ SPIKE_FIGURES = ["hypergraph", "control", "area_shares", "stimuli", "orders", "r
 RESULTS["spikes"] = lambda dataset: [*HYPERGRAPH_RESULTS, *figure_files(SPIKE_FIGURES)]
 
 
-include: "hypergraph.smk"
 include: "spikes_demo.smk"
 
 

@@ -1,4 +1,4 @@
-"""A simulated session with planted hyperedges, and the score of a result against them."""
+# A simulated session with planted hyperedges, and the score of a result against them.
 
 
 step = Job("demo_spikes", "Simulating a session")

@@ -10,8 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tensift.errors import InputError
-from tensift.job import FAILED, FINISHED, STARTED
-from tensift.progress import LOG_PREFIX
+from tensift.progress import ADVANCED, FAILED, FINISHED, STARTED
 from tensift.runs.layout import LOGS
 
 _UP_TO_DATE = "Nothing to be done"
@@ -28,9 +27,9 @@ class Stage:
         return self.last_line == FINISHED
 
     def describe(self) -> str:
-        if not self.last_line.startswith(LOG_PREFIX):
+        if not self.last_line.startswith(ADVANCED):
             return self.label
-        fraction, _, doing = self.last_line.removeprefix(LOG_PREFIX).partition(" ")
+        fraction, _, doing = self.last_line.removeprefix(ADVANCED).partition(" ")
         done, total = map(int, fraction.split("/"))
         return f"{self.label} [{'#' * (10 * done // max(total, done)):-<10}] {fraction} {doing}"
 
@@ -90,7 +89,7 @@ class Watcher:
             return "\n".join(causes).removeprefix(FAILED)
         if unfinished:
             last = unfinished[0].last_line
-            said = "" if last.startswith((STARTED, LOG_PREFIX)) else f" It last said: {last}"
+            said = "" if last.startswith((STARTED, ADVANCED)) else f" It last said: {last}"
             return (
                 f"'{unfinished[0].label}' was stopped before it finished, which most often means "
                 f"too little memory, time or disk space. The same command resumes the run.{said}"

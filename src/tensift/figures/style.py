@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import matplotlib as mpl
+from cycler import cycler
 from matplotlib.figure import Figure
 
 # Okabe and Ito's colours, then Tol's muted ones: both sets are safe for colour-blind readers.
@@ -19,7 +20,7 @@ mpl.rcParams.update(
         "axes.titlesize": 10,
         "axes.spines.top": False,
         "axes.spines.right": False,
-        "axes.prop_cycle": mpl.cycler(color=PALETTE),
+        "axes.prop_cycle": cycler(color=PALETTE),
         "legend.frameon": False,
         "pdf.fonttype": 42,  # journals ask for text that stays text
         "savefig.dpi": 160,

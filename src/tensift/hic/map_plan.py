@@ -53,6 +53,13 @@ def plan_maps(contacts: Contacts, model: FittedModel, settings: MapSettings) -> 
     return MapPlan(cells, distance, pairs, cell_bytes, bool(over_limit))
 
 
+def check_request(contacts: Contacts, settings: MapSettings) -> None:
+    """Refuse cells and regions that `plan_maps` would, without waiting for a model."""
+    _named(contacts, settings.map_cells)
+    for text in settings.map_regions:
+        _region(text, contacts.bins)
+
+
 def require_space(needed: int, path: Path) -> None:
     free = shutil.disk_usage(path.parent).free
     if needed > free:

@@ -130,13 +130,20 @@ def summarise_pooling(maps: list[PooledMap], ungrouped: int) -> Summary:
     return summary
 
 
-def _cells_on(bins: Bins, contacts: Contacts, reading: ReadSettings) -> Iterator[Cell]:
+def check_resolution(contacts: Contacts, reading: ReadSettings, resolution: int) -> None:
+    """Refuse a resolution that the input cannot give, by trying it on one cell."""
+    next(_cells_on(_zoom_levels(contacts.bins, resolution)[0], contacts, reading, len(contacts)))
+
+
+def _cells_on(
+    bins: Bins, contacts: Contacts, reading: ReadSettings, fewest_parts: int = 1
+) -> Iterator[Cell]:
     """The fitted cells if their bins nest in these, or else the input's, read again in shares."""
     if contacts.bins.resolution and bins.resolution % contacts.bins.resolution == 0:
         yield from cells_on(contacts, bins, Counter())
         return
     finer = replace(reading, resolution=bins.resolution)
-    parts = 1 + int(contacts.contacts_read.sum()) // CONTACTS_PER_SHARE
+    parts = fewest_parts + int(contacts.contacts_read.sum()) // CONTACTS_PER_SHARE
     try:
         for part in range(parts):
             yield from cells_on(read_share(finer, part, parts), bins, Counter())

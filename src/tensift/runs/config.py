@@ -101,7 +101,7 @@ def parse_dataset(name: str, entry: Any, folder: Path) -> Dataset:
     }
     values: dict[str, Any] = {}
     for cls in settings_classes(kind):
-        stage = checked(cls, typed)
+        stage: Any = checked(cls, typed)
         values |= {field.name: getattr(stage, field.name) for field in fields(cls)}
     if "input" in values and bool(values["input"]) == values.get("simulate", False):
         choice = " or 'simulate: true', but not both" if "simulate" in values else ""

@@ -11,7 +11,7 @@ from tensift.files import require_file
 from tensift.hic import inputs as hic_inputs
 from tensift.hic import settings as hic
 from tensift.hic.output_settings import PoolSettings
-from tensift.runs.config import Dataset
+from tensift.runs.config import Config, Dataset
 from tensift.settings import checked
 from tensift.spikes import inputs as spike_inputs
 from tensift.spikes import settings as spikes
@@ -28,6 +28,15 @@ def short_path(path: Path) -> Path:
     """`path` from the working folder if it lies inside: Snakemake matches files by spelling."""
     whole = path.absolute()
     return whole.relative_to(Path.cwd()) if whole.is_relative_to(Path.cwd()) else whole
+
+
+def out_folder(config: Config) -> Path:
+    out = short_path(config.out)
+    if {"{", "}"} & set(str(out)):
+        raise InputError(
+            f"Snakemake would take the braces in {out} for a wildcard. Run from there."
+        )
+    return out
 
 
 def is_simulated(dataset: Dataset) -> bool:

@@ -43,4 +43,4 @@ def _imported_files(path: Path) -> list[Path]:
 def files_digest(paths: Iterable[Path]) -> str:
     """Changes when a file is added, removed or replaced, even by an older one."""
     stats = ((path, path.stat()) for path in paths if path.is_file())
-    return digest(b"%b:%d:%d\n" % (path, stat.st_size, stat.st_mtime_ns) for path, stat in stats)
+    return digest(ascii((str(path), s.st_size, s.st_mtime_ns)).encode() for path, s in stats)
