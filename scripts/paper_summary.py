@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from tensift import job
+from tensift.paper import allen_claims
 from tensift.paper.summary import claim_rows, summarise_claims
 from tensift.paper.tables import read_rows, write_rows
 
@@ -10,9 +11,13 @@ from tensift.paper.tables import read_rows, write_rows
 def main(
     tables: list[Path], claims: Path, summary: Path, skipped: list[str], stand_in: str, quick: bool
 ) -> None:
-    rows = claim_rows({table.stem: read_rows(table) for table in tables}, stand_in)
+    named = {table.stem: read_rows(table) for table in tables}
+    rows = claim_rows(named, stand_in)
     write_rows(rows, claims)
-    summarise_claims(rows, skipped, stand_in, quick).save(summary)
+    result = summarise_claims(rows, skipped, stand_in, quick)
+    if "allen_counts" in named:
+        result.cautions += allen_claims.cautions(named["allen_counts"])
+    result.save(summary)
 
 
 if __name__ == "__main__":

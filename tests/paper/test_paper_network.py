@@ -15,7 +15,15 @@ def edge_list(tmp_path, pairs, header="", separator=","):
     return path
 
 
-@pytest.mark.parametrize(("header", "separator"), [("", ","), ("from;to\n", ";"), ("", " ")])
+@pytest.mark.parametrize(
+    ("header", "separator"),
+    [
+        ("", ","),
+        ("from;to\n", ";"),
+        ("", " "),
+        ("# A network, as of May\n# FromNodeId\tToNodeId\n", "\t"),
+    ],
+)
 def test_triangles_equal_the_adjacency_matrixs_count(tmp_path, header, separator):
     adjacency = np.triu(np.random.default_rng(0).random((30, 30)) < 0.3, 1).astype(int)
     adjacency += adjacency.T

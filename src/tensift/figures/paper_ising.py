@@ -34,7 +34,7 @@ def ising_recovery(table: pd.DataFrame) -> Figure:
     for ax, ((order, nodes, degree), rows) in zip(axes.flat, shapes, strict=True):
         _by_method(ax, rows, "samples", markersize=2.5)
         ax.set_title(f"k = {order}\np = {nodes}, d = {degree}", fontsize=8)
-        log_x(ax, [300, 1000, 5000])
+        log_x(ax, [200, 1000, 5000])
         ax.tick_params(labelsize=7.5)
     for ax in axes[:, 0]:
         share_y(ax, RECOVERED)

@@ -98,6 +98,16 @@ def control(table: pd.DataFrame) -> Iterator[Finding]:
     )
 
 
+def cautions(counts: pd.DataFrame) -> Iterator[str]:
+    """Why a stimulus shows no hyperedge without having been fitted, and what the chain noted."""
+    for stimulus in ALLEN:
+        rows = select(counts, stimulus=stimulus)
+        if rows.empty:
+            yield f"The session has no {_name(stimulus)}."
+        for text in dict.fromkeys([*rows["skipped"].dropna(), *rows["notes"].dropna()]):
+            yield f"Allen, {_name(stimulus)}: {text}"
+
+
 def _name(stimulus: str) -> str:
     return stimulus.replace("_", " ")
 

@@ -77,4 +77,5 @@ def _counts(results: Results) -> Iterator[Row]:
                 "units_in_all": len({unit for own, _ in results[reading] for unit in own.nodes}),
                 "paper_units_in_all": ALLEN_UNITS,
                 "skipped": samples.skipped or fit.skipped,
+                "notes": " ".join([*samples.notes, *fit.cautions]),
             }

@@ -13,7 +13,7 @@ from tensift.ising.theory import recovery_conditions, sample_size_rate
 from tensift.paper.replicates import Experiment, Row, measured, success
 
 WEIGHT = 0.3
-SAMPLE_SIZES = (250, 400, 600, 900, 1400, 2200, 3600, 6000)
+SAMPLE_SIZES = (150, 250, 400, 600, 900, 1500, 3000, 6000)
 BASE_NODES, BASE_DEGREE = 24, 3
 DIAMOND_WEIGHTS = (0.1, 0.15, 0.2, 0.25, 0.3, 0.35, 0.4, 0.5)
 DIAMOND_PATHS = 4
