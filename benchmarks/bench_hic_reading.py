@@ -137,7 +137,9 @@ def hic_reading_growth(files=20_000, cells=2000):
         with tempfile.TemporaryDirectory() as folder:
             small, large = (write(Path(folder, f"{n}.pairs"), n) for n in (size // 10, size))
             small_s = best_cpu_s(lambda path=small: read_contacts(path), 2)
-            large_s = best_cpu_s(lambda path=large: read_contacts(path), 1)
+            large_s = best_cpu_s(
+                lambda path=large: read_contacts(path), 2 if large.is_file() else 1
+            )
         result = f"{large_s:.1f} s, {large_s / small_s:.1f} times a tenth's"
         yield Row(measure, result, "12 times at most", large_s <= 12 * small_s)
 

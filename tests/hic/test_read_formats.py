@@ -133,6 +133,7 @@ def test_a_folder_of_cells(kind, tmp_path, sizes):
 def test_a_file_of_many_cells(kind, tmp_path, sizes, monkeypatch):
     monkeypatch.setattr(list_rows, "BLOCK_BYTES", 5000)
     monkeypatch.setattr(pixel_sums, "RUN_PIXELS", 300)
+    monkeypatch.setattr(pixel_sums, "PIECE_PIXELS", 100)
     write, settings = ONE_FILE[kind]
     path = write(tmp_path)
     check_is_the_study(read_contacts(path, chrom_sizes=sizes, **settings))

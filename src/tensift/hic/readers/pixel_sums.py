@@ -7,6 +7,7 @@ from tensift.containers.pixels import BIN_BITS, Pixels, sum_by_key
 
 CELL_SHIFT = 2 * BIN_BITS
 RUN_PIXELS = 8_000_000
+PIECE_PIXELS = 200_000  # sorts of this size stay in the processor's cache
 
 Run = tuple[NDArray[np.int64], NDArray[np.int32]]  # distinct keys in order, and their counts
 
@@ -36,11 +37,7 @@ class PixelSums:
         """The cell's pixels, and its contacts before any was dropped."""
         self._close_run()
         bounds = np.array([cell, cell + 1]) << CELL_SHIFT
-        pieces = []
-        for keys, counts in self._runs:
-            own = slice(*keys.searchsorted(bounds))
-            pieces.append((keys[own], counts[own]))
-        pixels = Pixels.from_keys(*_merged(pieces))
+        pixels = Pixels.from_keys(*_merged_between(self._runs, bounds))
         return pixels.where(pixels.counts > 0), int(self.contacts_read[cell])
 
     def _close_run(self) -> None:
@@ -50,6 +47,22 @@ class PixelSums:
 
 
 def _merged(runs: list[Run]) -> Run:
-    if len(runs) <= 1:
-        return runs[0] if runs else (np.zeros(0, np.int64), np.zeros(0, np.int32))
-    return sum_by_key(*(np.concatenate(column) for column in zip(*runs, strict=True)))
+    if len(runs) == 1:
+        return runs[0]
+    sample = np.sort(np.concatenate([keys[::100] for keys, _ in runs]))
+    edges = np.r_[0, sample[:: PIECE_PIXELS // 100], np.iinfo(np.int64).max]
+    return _joined([_merged_between(runs, edges[k : k + 2]) for k in range(len(edges) - 1)])
+
+
+def _merged_between(runs: list[Run], bounds: NDArray[np.int64]) -> Run:
+    """The runs' keys from the first bound up to the second, as one run."""
+    pieces = []
+    for keys, counts in runs:
+        own = slice(*keys.searchsorted(bounds))
+        pieces.append((keys[own], counts[own]))
+    return pieces[0] if len(pieces) == 1 else sum_by_key(*_joined(pieces))
+
+
+def _joined(runs: list[Run]) -> Run:
+    keys, counts = zip(*runs, (np.zeros(0, np.int64), np.zeros(0, np.int32)), strict=True)
+    return np.concatenate(keys), np.concatenate(counts)
