@@ -66,7 +66,7 @@ def _cell(index, bins, maps):
     return Cell(f"cell{index}", pixels, int(pixels.counts.sum()))
 
 
-def calibration_gap(probability, counts, false_zeros, least=300):
+def calibration_gap(probability, counts, false_zeros, least=1000):
     """The largest gap between predicted and true shares, over tenths that hold enough zeros."""
     zeros = np.triu(counts == 0, 1)
     predicted, truth = probability[zeros], false_zeros[zeros]

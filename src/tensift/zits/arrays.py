@@ -33,8 +33,8 @@ def as_contacts(counts: Contacts | ArrayLike, like: Bins | None = None) -> Conta
 def _cell(name: str, counts: np.ndarray) -> Cell:
     if not np.all((counts >= 0) & (counts < 2**31) & (counts == np.floor(counts))):
         raise InputError(
-            f"Cell {name} has a negative, fractional, missing or huge value. ZITS needs raw counts, "
-            "not a normalised map."
+            f"Cell {name} has a negative, fractional, missing or huge value. ZITS needs raw "
+            "counts, not a normalised map."
         )
     if np.triu(counts, 1).any() and np.tril(counts, -1).any() and np.any(counts != counts.T):
         raise InputError(f"Cell {name} is not symmetric. Give symmetric maps, or one triangle.")

@@ -1,8 +1,10 @@
 """Fit the count model by maximum likelihood, on a weighted sample of pairs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple
 
 import numpy as np
+from scipy.linalg import block_diag
 from scipy.optimize import minimize
 from scipy.special import digamma
 
@@ -10,17 +12,21 @@ from tensift.zits import likelihood
 from tensift.zits.count_model import (
     KNOTS,
     MAX_DROPOUT,
+    N_SLOPES,
     Context,
     CountModel,
+    dropout_covariates,
     knot_weights,
-    log_level,
 )
 from tensift.zits.likelihood import Array
 
-MAX_ITERATIONS = 150
+Dropout = Literal["none", "constant", "varying"]
+
+ITERATIONS = (6, 8, 150)  # of each stage
+CLEAR_EVIDENCE = 4.0  # standard errors
 # Weak priors, which decide only what the counts leave open.
 PRIOR_LOG_TRUST, PRIOR_LOG_SIZE, PRIOR_LOGIT_KEPT = -2.0, 1.0, 2.0
-PRIOR_SD, PRIOR_STEP_SD, PRIOR_SLOPE_SD = 3.0, 1.0, 0.3
+PRIOR_SD, PRIOR_STEP_SD, PRIOR_SLOPE_SD = 3.0, 1.0, 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,73 +48,114 @@ class PairSample:
         def pick(values: Array) -> Array:
             return np.broadcast_to(values, chance.shape)[drawn]
 
-        near = ([pick(sums) for sums in part] for part in context[3:])
-        return cls(pick(observed), 1 / pick(chance), Context(*map(pick, context[:3]), *near))
+        near = ([pick(sums) for sums in part] for part in context[-2:])
+        return cls(pick(observed), 1 / pick(chance), Context(*map(pick, context[:-2]), *near))
 
     @classmethod
     def concatenate(cls, parts: list["PairSample"]) -> "PairSample":
         columns = zip(*((part.count, part.weight, *part.context) for part in parts), strict=True)
-        count, weight, expected, distance, log_depth, *near = (
+        count, weight, expected, height, distance, log_depth, *near = (
             np.concatenate(column, axis=-1, dtype=float) for column in columns
         )
-        context = Context(expected, distance.astype(int), log_depth, *map(list, near))
+        context = Context(expected, height, distance.astype(int), log_depth, *map(list, near))
         return cls(count, weight, context)
 
 
-def fit_count_model(sample: PairSample, zero_inflation: bool) -> tuple[CountModel, Array, bool]:
-    """The model, the loss for each pair at each iteration, and whether it converged."""
-    n_neighbourhoods = len(sample.context.near_observed)
-    prior = [PRIOR_LOG_TRUST] * n_neighbourhoods + [PRIOR_LOG_SIZE, PRIOR_LOGIT_KEPT]
-    prior_mean = np.append(np.repeat(prior, len(KNOTS)), [0, 0])
-    precision = _prior_precision(len(prior))
-    # The sample holds no more information than its own non-zero pairs.
-    nonzero_weight = sample.weight[sample.count > 0]
-    weight = sample.weight / (nonzero_weight.mean() if len(nonzero_weight) else 1)
-    knots = knot_weights(sample.context.distance)
+class CountFit(NamedTuple):
+    model: CountModel
+    losses: Array  # for each pair, at each iteration
+    converged: bool
+    dropout_evidence: float  # the level of dropout, in standard errors
 
-    def model_of(shift: Array) -> CountModel:
-        values = prior_mean + shift
-        *log_trust, log_size, logit_kept = values[:-2].reshape(-1, len(KNOTS))
-        trust = np.reshape(log_trust, (-1, len(KNOTS)))
-        return CountModel(trust, log_size, logit_kept if zero_inflation else None, values[-2:])
+    def with_cautious_dropout(self) -> "CountFit":
+        """Dropout, shrunk as far as it is in doubt: a zero is not called false on no evidence."""
+        if self.model.logit_kept is None:
+            return self
+        doubt = np.log1p((CLEAR_EVIDENCE / self.dropout_evidence) ** 2)
+        return self._replace(model=replace(self.model, logit_kept=self.model.logit_kept + doubt))
 
-    def pair_scores(shift: Array) -> tuple[Array, Array, Array]:
-        return _log_likelihood_and_scores(model_of(shift), sample)
 
-    # Parameters differ by orders of magnitude in how well they are known: whiten them.
-    _, by_knot, by_slope = pair_scores(np.zeros(len(prior_mean)))
-    each = np.vstack([*(row * knots.T for row in by_knot), by_slope])
-    step = np.linalg.inv(np.linalg.cholesky((each * weight) @ each.T + precision)).T
+def fit_count_model(sample: PairSample, dropout: Dropout) -> CountFit:
+    posterior = _Posterior(sample, dropout)
+    shift = np.zeros(len(posterior.prior_mean))
+    losses = [posterior.loss(shift)[0]]
+    for iterations in ITERATIONS:
+        shift, converged = _descend(posterior, shift, iterations, losses)
+    # For a small p, the standard error of its logit is that of p, relative to p.
+    evidence = np.linalg.inv(posterior.information(shift)).diagonal()[-N_SLOPES - 1] ** -0.5
+    trace = np.array(losses) / posterior.weight.sum()
+    return CountFit(posterior.model(shift), trace, converged, evidence)
+
+
+class _Posterior:
+    """The penalised likelihood, as a function of the parameters' shift from their prior mean."""
+
+    def __init__(self, sample: PairSample, dropout: Dropout) -> None:
+        self.sample, self.dropout = sample, dropout
+        n_neighbourhoods = len(sample.context.near_observed)
+        levels = [PRIOR_LOG_TRUST] * n_neighbourhoods + [PRIOR_LOG_SIZE, PRIOR_LOGIT_KEPT]
+        self.prior_mean = np.append(np.repeat(levels, len(KNOTS)), np.zeros(N_SLOPES))
+        self.precision = _prior_precision(len(levels), varying=dropout == "varying")
+        # The sample holds no more information than its own non-zero pairs.
+        nonzero_weight = sample.weight[sample.count > 0]
+        self.weight = sample.weight / (nonzero_weight.mean() if len(nonzero_weight) else 1)
+        self.knots = knot_weights(sample.context.distance.max())[sample.context.distance]
+
+    def model(self, shift: Array) -> CountModel:
+        curves, slopes = np.split(self.prior_mean + shift, [-N_SLOPES])
+        curves = curves.reshape(-1, len(KNOTS))
+        return CountModel(
+            log_trust=curves[:-2],
+            log_size=curves[-2],
+            logit_kept=None if self.dropout == "none" else curves[-1],
+            kept_slopes=slopes if self.dropout == "varying" else None,
+        )
+
+    def loss(self, shift: Array) -> tuple[float, Array]:
+        """The value and its gradient."""
+        each, by_knot, by_slope = _log_likelihood_and_scores(self.model(shift), self.sample)
+        score = np.append((by_knot * self.weight) @ self.knots, by_slope @ self.weight)
+        pull = self.precision @ shift
+        return shift @ pull / 2 - self.weight @ each, pull - score
+
+    def information(self, shift: Array) -> Array:
+        _, by_knot, by_slope = _log_likelihood_and_scores(self.model(shift), self.sample)
+        each = np.vstack([*(row * self.knots.T for row in by_knot), by_slope])
+        return (each * self.weight) @ each.T + self.precision
+
+
+def _descend(
+    posterior: _Posterior, shift: Array, iterations: int, losses: list[float]
+) -> tuple[Array, bool]:
+    """L-BFGS, whitened where it starts: parameters differ vastly in how well they are known."""
+    step = np.linalg.inv(np.linalg.cholesky(posterior.information(shift))).T
 
     def objective(white: Array) -> tuple[float, Array]:
-        shift = step @ white
-        log_likelihood, by_knot, by_slope = pair_scores(shift)
-        score = np.append((by_knot * weight) @ knots, by_slope @ weight)
-        pull = precision @ shift
-        return shift @ pull / 2 - weight @ log_likelihood, (pull - score) @ step
+        loss, gradient = posterior.loss(shift + step @ white)
+        return loss, gradient @ step
 
-    losses: list[float] = [objective(np.zeros(len(step)))[0]]
     result = minimize(
         objective,
-        np.zeros(len(step)),
+        np.zeros(len(shift)),
         jac=True,
         method="L-BFGS-B",
         callback=lambda intermediate_result: losses.append(intermediate_result.fun),
-        options={"maxiter": MAX_ITERATIONS, "gtol": 0.1, "ftol": 1e-6},
+        options={"maxiter": iterations, "gtol": 0.2, "ftol": 1e-6},
     )
-    return model_of(step @ result.x), np.array(losses) / weight.sum(), result.nit < MAX_ITERATIONS
+    return shift + step @ result.x, result.nit < iterations
 
 
-def _prior_precision(n_curves: int) -> Array:
+def _prior_precision(n_curves: int, varying: bool) -> Array:
+    """Curves are random walks along the knots. Unless it is `varying`, dropout's is held flat."""
     steps = np.diff(np.eye(len(KNOTS)), axis=0)
-    curve = np.eye(len(KNOTS)) / (len(KNOTS) * PRIOR_SD**2) + steps.T @ steps / PRIOR_STEP_SD**2
-    precision = np.eye(n_curves * len(KNOTS) + 2) / PRIOR_SLOPE_SD**2
-    precision[:-2, :-2] = np.kron(np.eye(n_curves), curve)
-    return precision
+    step_sds = [PRIOR_STEP_SD] * (n_curves - 1) + [PRIOR_STEP_SD if varying else 1e-4]
+    level = np.eye(len(KNOTS)) / (len(KNOTS) * PRIOR_SD**2)
+    curves = (level + steps.T @ steps / sd**2 for sd in step_sds)
+    return block_diag(*curves, np.eye(N_SLOPES) / PRIOR_SLOPE_SD**2)
 
 
 def _log_likelihood_and_scores(model: CountModel, sample: PairSample) -> tuple[Array, Array, Array]:
-    """For each pair: log P(count), its derivatives by each curve, and those by the two slopes."""
+    """For each pair: log P(count), its derivatives by each curve, and those by the slopes."""
     count, context = sample.count, sample.context
     intensity, dropout, size = model.predict(context)
     unmasked = np.where(count > 0, 1, likelihood.unmasked_probability(intensity, dropout, size))
@@ -121,10 +168,13 @@ def _log_likelihood_and_scores(model: CountModel, sample: PairSample) -> tuple[A
     trust = np.exp(model.at(model.log_trust, context))
     by_trust = [
         by_mean * weight * (near / observed - near_expected / expected)
-        for weight, near, near_expected in zip(trust, *context[3:], strict=True)
+        for weight, near, near_expected in zip(trust, *context[-2:], strict=True)
     ]
+    by_slope = np.zeros((N_SLOPES, len(count)))
+    if model.kept_slopes is not None:
+        by_slope = by_logit * np.array(dropout_covariates(context))
     return (
         likelihood.log_probability(count, intensity, dropout, size),
         np.array([*by_trust, by_size, by_logit]),
-        by_logit * np.array([log_level(context), context.log_depth]),
+        by_slope,
     )

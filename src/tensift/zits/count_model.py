@@ -6,51 +6,61 @@ counts, and it can choose the shrinkage. Every parameter varies smoothly with di
 """
 
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
+from tensift.zits.depths import interpolation
 from tensift.zits.likelihood import Array, Prediction, dropout_of
+from tensift.zits.mean_maps import Means
 from tensift.zits.spreading import spread
 
 STEPS = (1, 2, 4)  # neighbourhoods reach 1, 3 and 7 bins
-MARGIN = sum(STEPS)
+MARGIN = 2 * sum(STEPS)  # in distance, when both bins move apart
 KNOTS = (1, 3, 9, 27, 81)  # distances, in bins
 MAX_DROPOUT = 0.95
+N_SLOPES = 3
 
 
 class Context(NamedTuple):
     """What the model knows of each pair before it sees its count. The arrays broadcast."""
 
     expected: Array
+    height: Array
     distance: Array
     log_depth: Array  # of the cell, relative to the average
     near_observed: list[Array]  # one for each neighbourhood
     near_expected: list[Array]
 
 
-def context_of(observed: Array, expected: Array, depth: Array, n_neighbourhoods: int) -> Context:
-    """For (cells, bins, distances) bands."""
+def context_of(means: Means, depth: Array, observed: Array | None) -> Context:
+    """For (cells, bins, distances) bands. Without `observed`, there are no neighbourhoods."""
+    expected = means.expected
+    log_depth = np.log(depth + 1e-6).astype(np.float32)[:, None, None]
+    alone = Context(*means, np.arange(expected.shape[2]), log_depth, [], [])
+    if observed is None:
+        return alone
     # Weights keep a few large counts beside the diagonal from deciding the ratio.
     weight = (expected > 0) / (1 + expected)
-    near = [_neighbour_sums(band * weight, n_neighbourhoods) for band in (observed, expected)]
-    log_depth = np.log(depth + 1e-6).astype(np.float32)[:, None, None]
-    return Context(expected, np.arange(expected.shape[2]), log_depth, *near)
+    return alone._replace(
+        near_observed=_neighbour_sums(observed[..., : expected.shape[2]] * weight),
+        near_expected=_neighbour_sums(expected * weight),
+    )
 
 
-def _neighbour_sums(bands: Array, n_neighbourhoods: int) -> list[Array]:
+def _neighbour_sums(bands: Array) -> list[Array]:
     sums, smooth = [], bands
-    for step in STEPS[:n_neighbourhoods]:
+    for step in STEPS:
         smooth = spread(smooth, step)
         sums.append(smooth - bands)
     return sums
 
 
-def knot_weights(distance: Array) -> Array:
-    """(..., knots): linear interpolation in log distance."""
-    wanted = np.log(np.arange(distance.max() + 1).clip(1))
-    units = np.eye(len(KNOTS))
-    return np.column_stack([np.interp(wanted, np.log(KNOTS), unit) for unit in units])[distance]
+@cache
+def knot_weights(reach: int) -> Array:
+    """(reach + 1, knots): linear interpolation in log distance."""
+    return interpolation(np.log(KNOTS), reach).T
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +70,7 @@ class CountModel:
     log_trust: Array  # (neighbourhoods, knots): the weight of a neighbour's contact
     log_size: Array
     logit_kept: Array | None  # None without zero inflation
-    kept_slopes: Array  # of logit(1 - p), by the log of the expected count and of the cell's depth
+    kept_slopes: Array | None  # of logit(1 - p), by each of `dropout_covariates`
 
     def predict(self, context: Context) -> Prediction:
         observed, expected = self.local_totals(context)
@@ -79,17 +89,19 @@ class CountModel:
 
     def dropout(self, context: Context) -> Array:
         if self.logit_kept is None:
-            return np.zeros_like(context.expected)
-        by_expected, by_depth = self.kept_slopes.tolist()
-        logit = self.at(self.logit_kept, context) + by_depth * context.log_depth
-        return MAX_DROPOUT * dropout_of(logit + by_expected * log_level(context))
+            return np.zeros_like(context.distance, context.expected.dtype)
+        logit = self.at(self.logit_kept, context)
+        if self.kept_slopes is not None:
+            slopes = zip(self.kept_slopes.tolist(), dropout_covariates(context), strict=True)
+            logit = logit + sum(slope * values for slope, values in slopes)
+        return MAX_DROPOUT * dropout_of(logit)
 
     @staticmethod
     def at(by_knot: Array, context: Context) -> Array:
-        by_distance = by_knot @ knot_weights(np.arange(context.distance.max() + 1)).T
-        return by_distance.astype(context.expected.dtype)[..., context.distance]
+        by_distance = by_knot @ knot_weights(context.distance.max()).T
+        return by_distance.astype(context.expected.dtype).take(context.distance, axis=-1)
 
 
-def log_level(context: Context) -> Array:
-    """The log of the expected count, flat where counts are too small to tell dropout."""
-    return np.log(context.expected + 0.1)
+def dropout_covariates(context: Context) -> tuple[Array, ...]:
+    # The first is flat where counts are too small to tell dropout.
+    return np.log(context.expected + 0.1), context.height, context.log_depth

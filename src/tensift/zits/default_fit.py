@@ -1,27 +1,38 @@
 """Fit the default model: the embedding, its clusters, the mean maps, and then the count model."""
 
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
 import numpy as np
 
 from tensift.containers.contacts import Contacts
 from tensift.parallel import thread_map
 from tensift.progress import track
 from tensift.zits.batches import cluster_in_batches
-from tensift.zits.count_fit import PairSample, fit_count_model
-from tensift.zits.count_model import STEPS, CountModel, context_of
-from tensift.zits.default_model import DefaultParameters, MeanModel
+from tensift.zits.count_fit import CLEAR_EVIDENCE, CountFit, PairSample, fit_count_model
+from tensift.zits.count_model import CountModel
+from tensift.zits.default_model import DefaultParameters, MeanModel, PlacedCells
 from tensift.zits.depths import Depths
 from tensift.zits.embedding import fit_embedding
 from tensift.zits.likelihood import Array
-from tensift.zits.mean_maps import MeanMaps, fit_mean_maps
+from tensift.zits.mean_maps import MeanMaps, Regression
 from tensift.zits.model import Outcome
 from tensift.zits.offsets import Offsets
-from tensift.zits.pixels import cis_pixels
+from tensift.zits.pixels import CisPixels, cis_pixels
 from tensift.zits.settings import ZitsSettings
+
+Result = TypeVar("Result")
 
 MAX_DISTANCE = 256  # of the maps, in bins; the embedding sees all distances
 MAX_MAP_FACTORS = 10
 SAMPLED_ELEMENTS = 5_000_000
 SAMPLED_PAIRS = 60_000
+UNCLEAR_DROPOUT = (
+    "The split into intensity λ and dropout p is uncertain: overdispersion alone explains the "
+    "zeros about as well, so few are called false. Use false-zero probabilities as a ranking, and "
+    "the denoised maps for what a cell's contacts would be."
+)
 
 
 def fit_default(
@@ -33,7 +44,7 @@ def fit_default(
     rng: np.random.Generator,
 ) -> Outcome:
     """Fit to the `cells` that have usable contacts. `depths` and `batch` are theirs."""
-    least_rank = max(2, (settings.n_clusters or 0) + batch.max() - 1)
+    least_rank = max(2, (settings.n_clusters or 0) - 1)
     embedding, points, amplitude = fit_embedding(
         contacts, cells, settings.rank, least_rank, settings.smoothing, rng
     )
@@ -41,85 +52,100 @@ def fit_default(
         points, amplitude, batch, embedding.n_significant, settings.n_clusters, rng
     )
     positions = embedding.positions(points, amplitude)
+    # Alternating along the first factor gives two halves with the same mix of cells.
+    placed = PlacedCells(positions, positions[:, 0].argsort().argsort() % 2, depths)
     n_factors = min(max(embedding.n_significant, len(mixture.centres) - 1), MAX_MAP_FACTORS)
-    means = _fit_means(contacts, cells, depths, positions, n_factors, settings.smoothing)
-    sample = _sample_pairs(contacts, cells, depths, positions, means, settings.smoothing, rng)
-    counts, losses, converged = fit_count_model(sample, settings.zero_inflation)
+    means, counts, sample = _MapFit(contacts, cells, placed, settings, rng).run(n_factors)
+    if settings.zero_inflation and counts.model.kept_slopes is None:
+        cautions += (UNCLEAR_DROPOUT,)
     return Outcome(
-        DefaultParameters(embedding, mixture, means, counts),
-        np.column_stack([points, amplitude]),
-        max(maps.pooled.shape[1] for maps in means.maps) - 1,
-        losses,
-        "Negative log-likelihood per pair",
-        converged,
-        {
+        parameters=DefaultParameters(embedding, mixture, means, counts.model),
+        scores=np.column_stack([points, amplitude, placed.half]),
+        max_distance=max(maps.pooled.shape[1] for maps in means.maps) - 1,
+        loss=counts.losses,
+        loss_name="Negative log-likelihood per pair",
+        converged=counts.converged,
+        chosen={
             "Rank of the cell embedding": points.shape[1],
             "Factors above the noise": embedding.n_significant,
-            **_describe(counts, sample),
+            **_describe(counts.model, sample),
         },
-        cautions,
+        cautions=cautions,
     )
 
 
-def _fit_means(
-    contacts: Contacts,
-    cells: Array,
-    depths: Depths,
-    positions: Array,
-    n_factors: int,
-    smoothing: bool,
-) -> MeanModel:
-    # Deep cells count for more, but a few of them must not make the map.
-    weight = 1 / (1 + depths.total / np.median(depths.total))
-    information = weight * depths.total / (weight @ depths.total)
-    origin = information @ positions
-    leading = (positions - origin)[:, :n_factors]
-    covariance = (leading.T * information) @ leading + 1e-9 * np.eye(leading.shape[1])
-    to_factors = (
-        np.eye(len(origin))[:, :n_factors] @ np.linalg.inv(np.linalg.cholesky(covariance)).T
-    )
-    factors = (positions - origin) @ to_factors
-    halves = np.eye(2)[positions[:, 0].argsort().argsort() % 2] * weight[:, None]
-    bins = contacts.bins
-    offsets = Offsets.fit(contacts, cells, depths)
+@dataclass(frozen=True, eq=False)
+class _MapFit:
+    contacts: Contacts
+    cells: Array
+    placed: PlacedCells
+    settings: ZitsSettings
+    rng: np.random.Generator
 
-    def of_chromosome(index: int) -> MeanMaps:
-        chrom = bins.modelled_chroms[index]
-        pixels = cis_pixels(contacts, chrom, cells)
-        reach = min(pixels.n_bins - 1, MAX_DISTANCE)
-        rates = offsets.rates(depths, index, reach)
-        mappable = bins.mappable[bins.span(chrom)]
-        return fit_mean_maps(pixels, mappable, factors, halves, rates, smoothing)
+    def run(self, n_factors: int) -> tuple[MeanModel, CountFit, PairSample]:
+        regression, origin, to_factors = self._regression(n_factors)
+        offsets = Offsets.fit(self.contacts, self.cells, self.placed.depths)
+        bins = self.contacts.bins
 
-    indices = range(len(bins.modelled_chroms))
-    maps = track(thread_map(of_chromosome, indices), "Fitting maps", len(indices))
-    return MeanModel(offsets, origin, to_factors, tuple(maps))
+        def mean_maps(index: int, pixels: CisPixels) -> MeanMaps:
+            rates = offsets.rates(self.placed.depths, index, min(pixels.n_bins - 1, MAX_DISTANCE))
+            mappable = bins.mappable[bins.span(bins.modelled_chroms[index])]
+            return regression.mean_maps(pixels, mappable, rates)
 
+        means = MeanModel(offsets, origin, to_factors, self._each(mean_maps, "Fitting maps"))
+        sample = self._sample_pairs(means)
+        counts = fit_count_model(sample, "constant" if self.settings.zero_inflation else "none")
+        if counts.dropout_evidence < CLEAR_EVIDENCE or not self.settings.zero_inflation:
+            return means, counts.with_cautious_dropout(), sample
 
-def _sample_pairs(
-    contacts: Contacts,
-    cells: Array,
-    depths: Depths,
-    positions: Array,
-    means: MeanModel,
-    smoothing: bool,
-    rng: np.random.Generator,
-) -> PairSample:
-    """Pairs from a few cells of each chromosome, so that the cost does not grow with the cells."""
-    n_cells = max(2, SAMPLED_ELEMENTS // sum(maps.pooled.size for maps in means.maps))
-    shares = depths.by_chromosome.sum(axis=0) / depths.total.sum()
-    generators = rng.spawn(len(shares))
+        # Only where dropout is plain can its pattern be told from a misfit of the counts' shape.
+        def with_heights(index: int, pixels: CisPixels) -> MeanMaps:
+            return regression.with_heights(means.maps[index], pixels)
 
-    def of_chromosome(index: int) -> PairSample:
-        drawn = generators[index].permutation(len(cells))[:n_cells]
-        expected = means.expected(index, positions[drawn], depths[drawn], MAX_DISTANCE)
-        pixels = cis_pixels(contacts, contacts.bins.modelled_chroms[index], cells[drawn])
-        observed = pixels.band(expected.shape[2] - 1)
-        depth = means.offsets.depth(depths[drawn])
-        context = context_of(observed, expected, depth, len(STEPS) if smoothing else 0)
-        return PairSample.draw(observed, context, SAMPLED_PAIRS * shares[index], generators[index])
+        means = replace(means, maps=self._each(with_heights, "Fitting dropout"))
+        sample = self._sample_pairs(means)
+        return means, fit_count_model(sample, "varying"), sample
 
-    return PairSample.concatenate(list(thread_map(of_chromosome, range(len(shares)))))
+    def _each(self, job: Callable[[int, CisPixels], Result], label: str) -> tuple[Result, ...]:
+        chroms = self.contacts.bins.modelled_chroms
+        results = thread_map(
+            lambda index: job(index, cis_pixels(self.contacts, chroms[index], self.cells)),
+            range(len(chroms)),
+        )
+        return tuple(track(results, label, len(chroms)))
+
+    def _regression(self, n_factors: int) -> tuple[Regression, Array, Array]:
+        """The regression on whitened leading factors, and the shift and matrix that make them."""
+        depth, positions = self.placed.depths.total, self.placed.positions
+        # Deep cells count for more, but a few of them must not make the map.
+        weight = 1 / (1 + depth / np.median(depth))
+        information = weight * depth / (weight @ depth)
+        origin = information @ positions
+        leading = np.eye(len(origin))[:, :n_factors]
+        centred = (positions - origin) @ leading
+        covariance = (centred.T * information) @ centred + 1e-9 * leading.T @ leading
+        whitening = np.linalg.inv(np.linalg.cholesky(covariance)).T
+        halves = np.eye(2)[self.placed.half] * weight[:, None]
+        regression = Regression(centred @ whitening, halves, self.settings.smoothing)
+        return regression, origin, leading @ whitening
+
+    def _sample_pairs(self, means: MeanModel) -> PairSample:
+        """Pairs from a few cells of each chromosome: the cost does not grow with the cells."""
+        n_cells = max(2, SAMPLED_ELEMENTS // sum(maps.pooled.size for maps in means.maps))
+        totals = self.placed.depths.by_chromosome.sum(axis=0)
+        generators = self.rng.spawn(len(totals))
+
+        def of_chromosome(index: int) -> PairSample:
+            rng, chrom = generators[index], self.contacts.bins.modelled_chroms[index]
+            drawn = rng.permutation(len(self.cells))[:n_cells]
+            reach = means.maps[index].pooled.shape[1] - 1
+            observed = cis_pixels(self.contacts, chrom, self.cells[drawn]).band(reach)
+            around = observed if self.settings.smoothing else None
+            context = means.context(index, self.placed[drawn], reach, around)
+            size = SAMPLED_PAIRS * totals[index] / totals.sum()
+            return PairSample.draw(observed, context, size, rng)
+
+        return PairSample.concatenate(list(thread_map(of_chromosome, range(len(totals)))))
 
 
 def _describe(counts: CountModel, sample: PairSample) -> dict[str, float]:
@@ -132,7 +158,7 @@ def _describe(counts: CountModel, sample: PairSample) -> dict[str, float]:
         return float(f"{np.average(values, weights=weight):.2g}")
 
     return {
-        "Overdispersion (1 / negative binomial size)": typical(1 / size),
+        "Overdispersion (1 / negative binomial size)": typical(1 / np.asarray(size)),
         "Dropout probability": typical(dropout),
         "Weight of a cell's own nearby contacts": typical(own_share),
     }

@@ -6,12 +6,28 @@ import numpy as np
 
 from tensift.containers.contacts import Contacts
 from tensift.zits.clustering import Mixture
-from tensift.zits.count_model import MARGIN, CountModel, context_of
+from tensift.zits.count_model import MARGIN, Context, CountModel, context_of
 from tensift.zits.depths import Depths
 from tensift.zits.embedding import Embedding
 from tensift.zits.likelihood import Array, Prediction
-from tensift.zits.mean_maps import MeanMaps
+from tensift.zits.mean_maps import NO_HALF, MeanMaps
 from tensift.zits.offsets import Offsets
+
+
+@dataclass(frozen=True, eq=False)
+class PlacedCells:
+    """What the mean maps need to know of cells."""
+
+    positions: Array  # in the embedding, before any batch correction
+    half: Array  # which half of the fitted cells each belongs to
+    depths: Depths
+
+    def __getitem__(self, cells: Array) -> "PlacedCells":
+        return PlacedCells(self.positions[cells], self.half[cells], self.depths[cells])
+
+    def average(self) -> "PlacedCells":
+        position = self.positions.mean(axis=0, keepdims=True)
+        return PlacedCells(position, np.array([NO_HALF]), self.depths.average())
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,16 +39,19 @@ class MeanModel:
     to_factors: Array  # (embedding's factors, map factors)
     maps: tuple[MeanMaps, ...]  # one for each modelled chromosome
 
-    def expected(self, chromosome: int, positions: Array, depths: Depths, reach: int) -> Array:
+    def context(
+        self, chromosome: int, cells: PlacedCells, reach: int, observed: Array | None
+    ) -> Context:
+        """Bands out to `reach`, or as far as the maps go."""
         maps = self.maps[chromosome]
-        reach = min(reach, maps.pooled.shape[1] - 1)
-        rates = self.offsets.rates(depths, chromosome, reach)
-        return maps.expected((positions - self.origin) @ self.to_factors, rates)
+        rates = self.offsets.rates(cells.depths, chromosome, min(reach, maps.pooled.shape[1] - 1))
+        means = maps.of_cells((cells.positions - self.origin) @ self.to_factors, cells.half, rates)
+        return context_of(means, self.offsets.depth(cells.depths), observed)
 
 
 @dataclass(frozen=True, eq=False)
 class DefaultParameters:
-    """A cell's scores are its point in the embedding, followed by its amplitude."""
+    """A cell's scores are its point in the embedding, then its amplitude, then its half."""
 
     embedding: Embedding
     mixture: Mixture
@@ -40,11 +59,12 @@ class DefaultParameters:
     counts: CountModel
 
     def scores(self, contacts: Contacts, cells: Array) -> Array:
-        return np.column_stack(self.embedding.project(contacts, cells))
+        half = np.full(len(cells), NO_HALF)
+        return np.column_stack([*self.embedding.project(contacts, cells), half])
 
     def place(self, scores: Array, batch: Array) -> tuple[Array, Array]:
         """The embedding, and the probability of each cluster."""
-        points, amplitude = scores[:, :-1], scores[:, -1]
+        points, amplitude = scores[:, :-2], scores[:, -2]
         points = self.mixture.corrected(points, amplitude, batch)
         membership = self.mixture.membership(points, amplitude)
         return self.embedding.positions(points, amplitude), membership
@@ -52,26 +72,25 @@ class DefaultParameters:
     def predict(
         self, chromosome: int, scores: Array, depths: Depths, reach: int, observed: Array | None
     ) -> Prediction:
-        """Cells' bands, given the contacts around each pair if `observed` reaches MARGIN further."""
-        positions = self.embedding.positions(scores[:, :-1], scores[:, -1])
-        return self._predict(chromosome, positions, depths, reach, observed)
+        """Cells' bands; given their neighbours, if `observed` reaches MARGIN further."""
+        return self._predict(chromosome, self._placed(scores, depths), reach, observed)
 
     def predict_typical(
         self, chromosome: int, scores: Array, depths: Depths, reach: int
     ) -> Prediction:
         """The band of the average of these cells."""
-        position = self.embedding.positions(scores[:, :-1], scores[:, -1]).mean(axis=0)
-        return self._predict(chromosome, position[None], depths.average(), reach, None)
+        return self._predict(chromosome, self._placed(scores, depths).average(), reach, None)
+
+    def _placed(self, scores: Array, depths: Depths) -> PlacedCells:
+        positions = self.embedding.positions(scores[:, :-2], scores[:, -2])
+        return PlacedCells(positions, scores[:, -1], depths)
 
     def _predict(
-        self, chromosome: int, positions: Array, depths: Depths, reach: int, observed: Array | None
+        self, chromosome: int, cells: PlacedCells, reach: int, observed: Array | None
     ) -> Prediction:
-        expected = self.means.expected(chromosome, positions, depths, reach + MARGIN)
-        n_neighbourhoods = 0 if observed is None else len(self.counts.log_trust)
-        own = expected if observed is None else observed[..., : expected.shape[2]]
-        context = context_of(own, expected, self.means.offsets.depth(depths), n_neighbourhoods)
+        own = observed if len(self.counts.log_trust) else None
+        context = self.means.context(chromosome, cells, reach + MARGIN, own)
         intensity, dropout, size = self.counts.predict(context)
-        dropout *= expected > 0
-        return Prediction(
-            *(np.asarray(band)[..., : reach + 1] for band in (intensity, dropout, size))
-        )
+        dropout = dropout * (context.expected > 0)
+        within = np.s_[..., : reach + 1]
+        return Prediction(intensity[within], dropout[within], np.asarray(size)[within])

@@ -30,9 +30,13 @@ def classes_of(edges: Array) -> Array:
 def along_distance(by_class: Array, edges: Array, reach: int) -> Array:
     """Positive values of the classes, interpolated on log scales to the distances 0 to `reach`."""
     middles = np.log(edges[:-1] * (edges[1:] - 1)) / 2
-    wanted = np.log(np.arange(reach + 1).clip(1))
-    spread = np.array([np.interp(wanted, middles, unit) for unit in np.eye(len(middles))])
-    return np.exp(np.log(by_class) @ spread)
+    return np.exp(np.log(by_class) @ interpolation(middles, reach))
+
+
+def interpolation(log_knots: Array, reach: int) -> Array:
+    """(knots, reach + 1): each knot's weight at each distance, linear in log distance."""
+    place = np.interp(np.log(np.arange(reach + 1).clip(1)), log_knots, np.arange(len(log_knots)))
+    return np.maximum(1 - abs(np.arange(len(log_knots))[:, None] - place), 0)
 
 
 @dataclass(frozen=True, eq=False)

@@ -52,7 +52,7 @@ def fit_zits(
         batch=_for_all_cells(own_batch, cells, len(contacts)),
         **everyone._asdict(),
     )
-    return replace(model, cautions=outcome.cautions + cautions_of(model, nonzero_pairs))
+    return replace(model, cautions=(*outcome.cautions, *cautions_of(model, nonzero_pairs)))
 
 
 def _without_silent_bins(contacts: Contacts) -> tuple[Contacts, int]:

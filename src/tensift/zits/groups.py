@@ -18,6 +18,7 @@ CELLS_IN_COMPONENT = 5
 MOST_CELLS = 3000
 STARTS = 5
 VALLEY_LEVEL = 0.02
+VALLEY_HEIGHT = 0.3  # of the lower peak, as between normal clusters 4.4 deviations apart
 HALF_WINDOW = 0.2  # as a share of the distance between two centres
 
 
@@ -70,4 +71,4 @@ def _has_valley(positions: Array, one: Array, other: Array) -> bool:
         np.sum(abs(along - middle) < HALF_WINDOW) for middle in (0, 0.4, 0.5, 0.6, 1)
     )
     peak, valley = min(one_peak, other_peak), min(valleys)
-    return valley < 0.7 * peak and bdtr(valley, valley + peak, 0.5) < VALLEY_LEVEL
+    return valley < VALLEY_HEIGHT * peak and bdtr(valley, valley + peak, 0.5) < VALLEY_LEVEL

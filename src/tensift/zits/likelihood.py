@@ -32,7 +32,7 @@ def false_zero_probability(intensity: Array, dropout: Values, size: Values = np.
 
 
 class CountTerms(NamedTuple):
-    """log P(c) is `zero` for c = 0, and otherwise `nonzero + c * per_count` plus `count_constant`."""
+    """log P(c) is `zero` for c = 0, and else `nonzero + c * per_count + count_constant(c)`."""
 
     zero: Array
     nonzero: Array

@@ -5,7 +5,8 @@ scale is kept, at each distance, as far as the halves agree on it: so held-out c
 smoothing, and the range of distances over which cells differ.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,57 +17,93 @@ from tensift.zits.pixels import CisPixels
 from tensift.zits.spreading import spread
 
 SCALES = 4
+NO_HALF = 0.5
 LEAST_RATIO = 0.05
+
+
+class Means(NamedTuple):
+    """(cells, bins, distances)."""
+
+    expected: Array  # counts
+    height: Array  # the mean log of the non-zero counts, which tells λ from dropout
 
 
 @dataclass(frozen=True, eq=False)
 class MeanMaps:
-    pooled: Array  # (bins, reach + 1): the expected counts of the average cell
-    effects: Array  # (factors, bins, reach + 1): relative change for one unit of each factor
+    """Bands of (bins, reach + 1). As in the paper, counts and dropout share the cells' factors."""
 
-    def expected(self, factors: Array, rates: Array) -> Array:
-        """(cells, bins, distances) expected counts, out to the distances that `rates` has."""
+    pooled: Array  # the expected counts of the average cell
+    effects: Array  # for each factor, the relative change in them
+    heights: Array | None = None  # (1 + factors, halves), if dropout varies from pair to pair
+
+    def of_cells(self, factors: Array, half: Array, rates: Array) -> Means:
+        """Bands out to the distances that `rates` has.
+
+        A fitted cell (`half` 0 or 1) gets the other half's heights: its own zeros would pass for
+        evidence of dropout. A new cell (NO_HALF) gets both.
+        """
         within = np.s_[..., : rates.shape[1]]
-        ratio = np.tensordot(factors.astype(np.float32), self.effects[within], 1)
-        ratio += 1
-        np.maximum(ratio, LEAST_RATIO, out=ratio)
-        ratio *= self.pooled[within]
-        ratio *= rates[:, None]
-        return ratio
+        expected = np.tensordot(factors.astype(np.float32), self.effects[within], 1)
+        expected += 1
+        np.maximum(expected, LEAST_RATIO, out=expected)
+        expected *= self.pooled[within]
+        expected *= rates[:, None]
+        if self.heights is None:
+            return Means(expected, np.zeros(1, np.float32))
+        design = _with_intercept(factors) * np.c_[half, 1 - half][:, None]
+        return Means(expected, np.tensordot(design.astype(np.float32), self.heights[within], 2))
 
 
-def fit_mean_maps(
-    pixels: CisPixels,
-    mappable: Array,
-    factors: Array,
-    weights: Array,
-    rates: Array,
-    smoothing: bool,
-) -> MeanMaps:
-    """Weighted regression on `factors`, which must be centred and uncorrelated.
-
-    `weights` is (cells, 2): each cell's weight in each half. `rates` is (cells, reach + 1).
-    """
-    reach = rates.shape[1] - 1
-
-    def sums(column: Array) -> tuple[Array, Array]:
-        weighted = weights * column[:, None]
-        return pixels.weighted_bands(weighted, reach), _exposure(weighted, rates)
-
-    counts, exposure = sums(np.ones(len(rates)))
-    prior = _coverage_and_decay(counts.sum(axis=0), exposure.sum(axis=0), mappable)
-    change = _reliable_part(counts - prior * exposure, prior * exposure, smoothing)
-    pooled = prior * np.maximum(1 + change, LEAST_RATIO)
-    effects = np.zeros((factors.shape[1], *pooled.shape), np.float32)
-    for effect, factor in zip(effects, factors.T, strict=True):
-        counts, exposure = sums(factor)
-        information = pooled * _exposure(weights * factor[:, None] ** 2, rates)
-        effect[:] = _reliable_part(counts - pooled * exposure, information, smoothing)
-    return MeanMaps(pooled, effects)
+def _with_intercept(factors: Array) -> Array:
+    return np.insert(factors, 0, 1, axis=1)[:, :, None]
 
 
-def _exposure(weights: Array, rates: Array) -> Array:
-    return (weights.T @ rates).astype(np.float32)[:, None]
+@dataclass(frozen=True, eq=False)
+class Regression:
+    """Weighted regression of maps on the cells' factors, which must be centred and uncorrelated."""
+
+    factors: Array
+    weights: Array  # (cells, 2): each cell's weight in each half
+    smoothing: bool
+
+    def mean_maps(self, pixels: CisPixels, mappable: Array, rates: Array) -> MeanMaps:
+        """`rates` is (cells, reach + 1)."""
+        counts = self._summed(pixels, pixels.count, 1, rates.shape[1] - 1)
+        room, squared_room = (
+            np.tensordot(self._design(power), rates, (0, 0)).astype(np.float32)[:, :, None]
+            for power in (1, 2)
+        )
+        prior = _coverage_and_decay(counts[0].sum(axis=0), room[0].sum(axis=0), mappable)
+        change = _reliable_part(counts[0] - prior * room[0], prior * room[0], self.smoothing)
+        pooled = prior * np.maximum(1 + change.mean(axis=0), LEAST_RATIO)
+        effects = self._effects(counts - pooled * room, pooled * squared_room)
+        return MeanMaps(pooled, effects.mean(axis=1))
+
+    def with_heights(self, maps: MeanMaps, pixels: CisPixels) -> MeanMaps:
+        reach, present = maps.pooled.shape[1] - 1, np.ones(len(pixels.count))
+        logs = self._summed(pixels, np.log(pixels.count), 1, reach)
+        nonzeros, squared = (self._summed(pixels, present, power, reach) for power in (1, 2))
+        height = logs[0].sum(axis=1, keepdims=True) / (nonzeros[0].sum(axis=1, keepdims=True) + 1)
+        height = height + _reliable_part(
+            logs[0] - height * nonzeros[0], nonzeros[0], self.smoothing
+        )
+        changes = self._effects(logs - height * nonzeros, squared)
+        return replace(maps, heights=np.concatenate([height[None], changes]))
+
+    def _design(self, power: int) -> Array:
+        return _with_intercept(self.factors) ** power * self.weights[:, None]
+
+    def _summed(self, pixels: CisPixels, values: Array, power: int, reach: int) -> Array:
+        """(1 + factors, halves, bins, distances)."""
+        sums = pixels.weighted_bands(values, self._design(power).reshape(pixels.n_cells, -1), reach)
+        return sums.reshape(-1, 2, *sums.shape[1:])
+
+    def _effects(self, scores: Array, information: Array) -> Array:
+        """The factors' effects; the first row, the intercept's, is skipped."""
+        effects = np.zeros_like(scores[1:])
+        for effect, score, weight in zip(effects, scores[1:], information[1:], strict=True):
+            effect[:] = _reliable_part(score, weight, self.smoothing)
+        return effects
 
 
 def _coverage_and_decay(counts: Array, exposure: Array, mappable: Array) -> Array:
@@ -90,7 +127,7 @@ def _coverage_and_decay(counts: Array, exposure: Array, mappable: Array) -> Arra
 
 
 def _reliable_part(score: Array, information: Array, smoothing: bool) -> Array:
-    """The Wiener-filtered estimate of score / information, which are given for each half."""
+    """Each half's score / information, filtered as suits the mean of the two (Wiener)."""
     classes = classes_of(distance_edges(score.shape[2]))
     weight = information.sum(axis=0)
 
@@ -101,15 +138,14 @@ def _reliable_part(score: Array, information: Array, smoothing: bool) -> Array:
         return score / (information + 0.02 * information.mean(axis=1, keepdims=True) + 1e-20)
 
     finer = estimate(score, information)
-    reliable = np.zeros_like(weight)
+    reliable = np.zeros_like(finer)
     for scale in range(SCALES + 1 if smoothing else 1):
         coarser = np.zeros_like(finer)
         if smoothing and scale < SCALES:
             score, information = spread(score, 2**scale), spread(information, 2**scale)
             coarser = estimate(score, information)
         one, other = finer - coarser
-        mean = (one + other) / 2
-        gain = np.clip(total(one * other) / (total(mean**2) + 1e-30), 0, 1)
-        reliable += gain[classes] * mean
+        gain = np.clip(total(one * other) / (total((one + other) ** 2) / 4 + 1e-30), 0, 1)
+        reliable += gain.astype(np.float32)[classes] * (finer - coarser)
         finer = coarser
     return reliable

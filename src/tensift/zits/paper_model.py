@@ -18,7 +18,7 @@ MAX_LOG_INTENSITY = 30
 
 @dataclass(frozen=True, eq=False)
 class Factors:
-    """One chromosome's parameters. With an embedding for each cluster, weights are block-diagonal."""
+    """One chromosome's parameters. Per-cluster embeddings have block-diagonal weights."""
 
     locus_embedding: Array  # α = HΓ: (loci, components), with columns of unit norm
     intensity_weights: Array  # β̄: (clusters, components)
@@ -88,19 +88,21 @@ class PaperParameters:
         return np.sum(list(thread_map(of_chromosome, range(len(self.factors)))), axis=0)
 
     def place(self, scores: Array, batch: Array) -> tuple[Array, Array]:
-        """The embedding (each cluster's relative advantage), and the probability of each cluster."""
+        """The embedding (how much better each cluster fits), and each cluster's probability."""
         mean = scores.mean(axis=1, keepdims=True)
         return (scores - mean) / (abs(mean) + 1e-12), softmax(scores)
 
     def predict(
         self, chromosome: int, scores: Array, depths: Depths, reach: int, observed: Array | None
     ) -> Prediction:
-        """Cells' bands, which are those of their clusters."""
+        """Cells' bands, which are those of their clusters. An empty cell has none."""
         clusters, of_cell = np.unique(scores.argmax(axis=1), return_inverse=True)
         factors = self.factors[chromosome].of_clusters(clusters)
-        modelled = modelled_pairs(self.mappable[chromosome], reach)
+        modelled = (
+            modelled_pairs(self.mappable[chromosome], reach) & (depths.total > 0)[:, None, None]
+        )
         intensity, dropout = (
-            (to_band(dense.astype(np.float32), reach) * modelled)[of_cell]
+            to_band(dense.astype(np.float32), reach)[of_cell] * modelled
             for dense in (factors.intensity(), factors.dropout())
         )
         return Prediction(intensity, dropout, np.inf)
@@ -109,4 +111,4 @@ class PaperParameters:
         self, chromosome: int, scores: Array, depths: Depths, reach: int
     ) -> Prediction:
         """The band of these cells, which share a cluster."""
-        return self.predict(chromosome, scores[:1], depths, reach, None)
+        return self.predict(chromosome, scores[:1], depths[:1], reach, None)

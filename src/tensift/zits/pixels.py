@@ -36,12 +36,14 @@ class CisPixels:
         _add_totals(self.cell, self.distance, self.count, class_of_distance, totals)
         return totals
 
-    def weighted_bands(self, weights: Array, reach: int) -> Array:
-        """(columns, bins, reach + 1) sums over cells, with each column of `weights`."""
+    def weighted_bands(self, values: Array, weights: Array, reach: int) -> Array:
+        """(columns, bins, reach + 1) sums of the pixels' `values`, with each column of weights."""
         sums = np.zeros((self.n_bins, reach + 1, weights.shape[1]), np.float32)
         weights = np.ascontiguousarray(weights, np.float32)
-        _add_weighted(self.cell, self.first, self.distance, self.count, weights, sums)
-        return np.moveaxis(sums, 2, 0)
+        _add_weighted(
+            self.cell, self.first, self.distance, values.astype(np.float32), weights, sums
+        )
+        return np.ascontiguousarray(np.moveaxis(sums, 2, 0))
 
     def add_tiles(self, level_starts: Array, tiles: Array) -> None:
         """Add counts to `tiles` (cells, offsets from 1, positions), of 2**level bins a side."""
@@ -125,12 +127,12 @@ def _add_totals(cell: Array, distance: Array, count: Array, classes: Array, tota
 
 @njit(cache=True, nogil=True)
 def _add_weighted(
-    cell: Array, first: Array, distance: Array, count: Array, weights: Array, sums: Array
+    cell: Array, first: Array, distance: Array, values: Array, weights: Array, sums: Array
 ) -> None:
     for t in range(len(cell)):
         if distance[t] < sums.shape[1]:
             for column in range(weights.shape[1]):
-                sums[first[t], distance[t], column] += count[t] * weights[cell[t], column]
+                sums[first[t], distance[t], column] += values[t] * weights[cell[t], column]
 
 
 @njit(cache=True, nogil=True)

@@ -78,7 +78,7 @@ class TileModel:
         return model, model._standardised(score, information)
 
     def features(self, pixels: CisPixels) -> tuple[Array, Array]:
-        """(cells, tiles) features, and how strongly a difference between cells would show in them."""
+        """(cells, tiles) features, and how strongly each cell would show a difference in them."""
         counts = tile_counts(pixels, self.widths)
         expected = _row_sums(counts, self.widths) * self.share
         score, information = _scores(counts, expected, self.dispersion)

@@ -1,0 +1,296 @@
+"""How well ZITS clusters and denoises, beside SnapATAC2 and scHiCluster."""
+
+import sys
+
+import numpy as np
+from harness import HERE, Row, benchmark
+from zits_cases import best_cut, fit_as_command, peer_result, real_cells, thinned
+
+sys.path.append(str(HERE.parent / "tests"))
+
+SEEDS = range(3)
+DIAGONALS = range(1, 21)
+
+
+def rand_index(types, labels):
+    from sklearn.metrics import adjusted_rand_score
+
+    return adjusted_rand_score(types, labels)
+
+
+def rightly_placed(types, labels):
+    """The number of cells whose type is the commonest in their cluster."""
+    return sum(np.bincount(types[labels == cluster]).max() for cluster in set(labels))
+
+
+def uneven_shares(seed, count=400):
+    return 100 ** -np.random.default_rng([seed, 1]).random(count)
+
+
+@benchmark
+def zits_clustering():
+    """Clustering real cells.
+
+    Adjusted Rand index against the four true types of the 400 cells of `lee2019`, with default
+    settings and 4 clusters; mean of 3 seeds. Cells set aside count as one more cluster. "1/30"
+    keeps each contact with that probability. Each peer gets the best of 15 (SnapATAC2) or 30
+    (scHiCluster) ways to cut its embedding, chosen with the true labels for each seed.
+    """
+    contacts, types, _ = real_cells()
+    small = real_cells(chroms=("chr20", "chr21", "chr22"))[0]
+    cases = {
+        "Whole genome": (0.98, lambda seed: contacts),
+        "chr20-22": (0.80, lambda seed: small),
+        "Thinned to 1/30": (0.97, lambda seed: thinned(contacts, 1 / 30, seed)),
+        "Thinned to 1/100": (0.69, lambda seed: thinned(contacts, 1 / 100, seed)),
+        "Each cell thinned by 1 to 1/100": (0.80, lambda s: thinned(contacts, uneven_shares(s), s)),
+    }
+    for name, (target, make) in cases.items():
+        versions = [make(seed) for seed in SEEDS]
+        fits = (fit_as_command(versions[s], n_clusters=4, random_state=s) for s in SEEDS)
+        ours = np.mean([rand_index(types, labels) for labels, _ in fits])
+        snap, schi = (
+            np.mean([best_cut(peer_result(peer, cells, *task), types) for cells in set(versions)])
+            for peer, *task in (["snapatac2"], ["schicluster", "embed"])
+        )
+        result = f"{ours:.3f} (SnapATAC2 {snap:.3f}, scHiCluster {schi:.3f})"
+        yield Row(name, result, f"≥ {target:.2f}", ours >= target)
+
+
+@benchmark
+def zits_variations():
+    """Clustering other kinds of experiment, made from real cells.
+
+    Adjusted Rand index, as above, of `lee2019` unless stated. Where the types take turns at being
+    rare or shallow, the figure is the mean of the four turns. "Confidence" compares the mean
+    confidence with the share of cells whose cluster is that of their type.
+    """
+    from zits.planted import plant
+
+    contacts, types, batches = real_cells()
+    type_of = np.unique(types, return_inverse=True)[1]
+
+    def score(cells, truth=types, **settings):
+        return rand_index(truth, fit_as_command(cells, **{"n_clusters": 4} | settings)[0])
+
+    def unequal(cells, turn):
+        sizes = np.roll([100, 50, 20, 10], turn)
+        chosen = np.concatenate([np.flatnonzero(type_of == t)[:n] for t, n in enumerate(sizes)])
+        return score(cells.select(chosen.tolist()), types[chosen])
+
+    labels, zits = fit_as_command(contacts)
+    found = rand_index(types, labels)
+    yield Row(
+        "Number of clusters not given",
+        f"{found:.3f}, with {zits.n_clusters_} clusters",
+        "≥ 0.90",
+        found >= 0.9,
+    )
+    depths = (np.geomspace(300, 30_000, 200) for _ in range(20))
+    only_depth = (
+        plant([0] * 200, depth, size=2, dropout=0.2, seed=s) for s, depth in enumerate(depths)
+    )
+    single = sum(fit_as_command(cells.contacts)[1].n_clusters_ == 1 for cells in only_depth)
+    yield Row(
+        "Simulated cells that differ only in depth (100-fold)",
+        f"one cluster in {single} of 20 runs",
+        "one cluster",
+        single == 20,
+    )
+    uneven = thinned(contacts, uneven_shares(0), 0)
+    counts = [fit_as_command(uneven.select(types == t))[1].n_clusters_ for t in np.unique(types)]
+    yield Row(
+        "Each real type alone, thinned by 1 to 1/100: clusters found", ", ".join(map(str, counts))
+    )
+    zits = fit_as_command(uneven, n_clusters=4)[1]
+    log_depth = np.log(zits.distance_profile_.sum(axis=1))
+    follows = max(abs(np.corrcoef(factor, log_depth)[0, 1]) for factor in zits.embedding_.T)
+    yield Row(
+        "Thinned by 1 to 1/100: largest correlation of a factor with log depth", f"{follows:.2f}"
+    )
+
+    shallow = thinned(contacts, np.minimum(1, 2000 / contacts.usable_counts()), 0)
+    yield Row("2,000 usable contacts in each cell", f"{score(shallow):.3f}")
+    in_all = thinned(contacts, 2000 / contacts.total_counts(), 0)
+    usable = np.median(in_all.usable_counts())
+    yield Row(
+        f"2,000 contacts in each cell, diagonal included ({usable:.0f} usable)",
+        f"{score(in_all):.3f}",
+    )
+    for name, cells in {"": contacts, ", thinned to 1/30": thinned(contacts, 1 / 30, 0)}.items():
+        mean = np.mean([unequal(cells, turn) for turn in range(4)])
+        yield Row(f"Types of 100, 50, 20 and 10 cells{name}", f"{mean:.3f}")
+    shares = (np.roll([1 / 3, 1 / 10, 1 / 30, 1 / 100], turn)[type_of] for turn in range(4))
+    mean = np.mean([score(thinned(contacts, share, 0)) for share in shares])
+    yield Row("Types thinned to 1/3, 1/10, 1/30 and 1/100", f"{mean:.3f}")
+    yield Row("Corrected for its 5 batches", f"{score(contacts, batches=batches):.3f}")
+
+    sparse = thinned(contacts, 1 / 100, 0)
+    zits = fit_as_command(sparse, n_clusters=4)[1]
+    truth = type_of[sparse.positions(zits.cells_)]
+    right = rightly_placed(truth, zits.labels_) / len(truth)
+    yield Row("Confidence at 1/100", f"{zits.confidence_.mean():.2f}, with {right:.2f} right")
+    zits = fit_as_command(contacts.select(slice(200)), n_clusters=4)[1]
+    placed = rand_index(types[200:], zits.predict(sparse.select(slice(200, None))))
+    yield Row("200 new cells at 1/100, placed in a model of 200 deep ones", f"{placed:.3f}")
+    nagano, phases, _ = real_cells("nagano2017")
+    yield Row(
+        "`nagano2017`: 37 mouse cells at 500 kb, 4 cell-cycle phases",
+        f"{score(nagano, phases):.3f}",
+    )
+
+
+def diagonal_correlation(maps, left_out):
+    """The mean over cells and diagonals of Pearson's r; 0 where a diagonal is constant."""
+    correlations = []
+    for offset in DIAGONALS:
+        one, other = (np.diagonal(m, offset, 1, 2).astype(float) for m in (maps, left_out))
+        one, other = (x - x.mean(axis=1, keepdims=True) for x in (one, other))
+        spread = np.sqrt((one**2).sum(axis=1) * (other**2).sum(axis=1))
+        correlations.append((one * other).sum(axis=1) / np.where(spread > 0, spread, 1))
+    return np.mean(correlations)
+
+
+def ranking_of_lost_contacts(scores, observed, left_out):
+    """The mean over cells of the area under the ROC curve, among the observed zeros."""
+    from sklearn.metrics import roc_auc_score
+
+    covered = (observed + left_out).any(axis=(0, 1))
+    near = np.triu(np.tril(np.outer(covered, covered), DIAGONALS[-1]), 1)
+    cells = zip(scores, near & (observed == 0), left_out > 0, strict=True)
+    return np.mean([roc_auc_score(lost[zeros], score[zeros]) for score, zeros, lost in cells])
+
+
+def chr10_counts(contacts):
+    from tensift.zits.bands import to_dense
+    from tensift.zits.pixels import cis_pixels
+
+    pixels = cis_pixels(contacts, "chr10", usable=False)
+    return to_dense(pixels.band(pixels.n_bins - 1))
+
+
+@benchmark
+def zits_denoising():
+    """Denoising real cells, and ranking their false zeros.
+
+    The default is fitted to thinned `lee2019`, and chr10 is scored against the contacts that
+    thinning left out, on diagonals 1 to 20. Denoising: mean Pearson correlation over cells and
+    diagonals. Ranking: how well the false-zero probability picks the zeros that thinning made, as
+    the area under the ROC curve within each cell.
+    """
+    from tensift import ZITS, Contacts
+
+    contacts = real_cells()[0]
+    for depth, margin in {2: None, 10: None, 30: 1.15, 100: 1.30}.items():
+        cells = thinned(contacts, 1 / depth, 0)
+        observed = chr10_counts(cells)
+        left_out = chr10_counts(contacts) - observed
+        pooled = np.broadcast_to(observed.mean(axis=0), observed.shape)
+        only_chr10 = (
+            cell._replace(pixels=cells.pixels(k, "chr10")) for k, cell in enumerate(cells)
+        )
+        peer = peer_result("schicluster", Contacts.from_cells(cells.bins, only_chr10), "impute")
+        zits = ZITS(n_clusters=4).fit(cells)
+
+        candidates = zits.denoise(cells, "chr10"), peer, observed, pooled
+        ours, schi, raw, mean = (diagonal_correlation(maps, left_out) for maps in candidates)
+        yield Row(
+            f"Denoising at 1/{depth}",
+            f"{ours:.3f}, {ours / schi - 1:.0%} above scHiCluster ({schi:.3f}; raw {raw:.3f}, pooled {mean:.3f})",
+            "above raw and pooled" + (f"; {margin - 1:.0%} above scHiCluster" if margin else ""),
+            ours > max(raw, mean, (margin or 0) * schi),
+        )
+        candidates = zits.false_zero_probability(cells, "chr10"), peer, pooled
+        ours, schi, mean = (ranking_of_lost_contacts(s, observed, left_out) for s in candidates)
+        result = f"{ours:.3f} (scHiCluster {schi:.3f}, pooled {mean:.3f})"
+        yield Row(f"Ranking zeros at 1/{depth}", result, "above both", ours > max(schi, mean))
+
+
+@benchmark
+def zits_false_zeros():
+    """Calibration of false-zero probabilities.
+
+    The largest gap between the mean probability and the true share of false zeros, over the tenths
+    of probability that hold 1,000 zeros or more, pooling 5 simulations of 200 cells. "Hi-C-like"
+    cells have distance decay, uneven coverage and three types with their own compartments. In the
+    paper's simulation, dropout differs by pair and by cluster.
+    """
+    from zits.planted import calibration_gap, plant
+
+    from tensift import ZITS
+    from tensift.zits.simulate import simulate
+
+    def hic_like(seed, **options):
+        cells = plant(np.arange(200) % 3, seed=seed, **options)
+        probability = ZITS().fit(cells.contacts).false_zero_probability(cells.contacts, "chr1")
+        return probability, cells.counts, cells.false_zeros
+
+    def papers(seed, size=np.inf, **settings):
+        cells = simulate(60, 200, n_basis=20, beta=(-0.6, 0.9), size=size, random_state=seed)
+        zits = ZITS(n_clusters=3, **settings).fit(cells.counts)
+        return zits.false_zero_probability(cells.counts), cells.counts, cells.false_zeros
+
+    varied = {"dropout": np.linspace(0.1, 0.6, 200), "depth": np.geomspace(500, 20_000, 200)[::-1]}
+    cases = {
+        "Hi-C-like, Poisson, dropout 0.3": (hic_like, {"dropout": 0.3}),
+        "Hi-C-like, overdispersed (size 2), dropout 0.3": (hic_like, {"dropout": 0.3, "size": 2}),
+        "Hi-C-like, size 1, dropout 0.6": (hic_like, {"dropout": 0.6, "size": 1}),
+        "Hi-C-like, size 2, no dropout": (hic_like, {"size": 2}),
+        "Hi-C-like, size 2, dropout and depth vary by cell": (hic_like, {"size": 2, **varied}),
+        "Paper's simulation, paper's method": (
+            papers,
+            {"method": "paper", "rank": 3, "n_basis": 20},
+        ),
+        "Paper's simulation, default": (papers, {}),
+        "Paper's simulation with size 2, default": (papers, {"size": 2}),
+    }
+    for name, (run, options) in cases.items():
+        runs = [run(seed, **options) for seed in range(5)]
+        gap = calibration_gap(*map(np.concatenate, zip(*runs, strict=True)))
+        yield Row(name, f"{gap:.3f}", "≤ 0.05", gap <= 0.05)
+
+
+@benchmark
+def zits_paper_fit():
+    """The paper's ZITS model on its own simulation.
+
+    90 cells in 3 clusters, 60 loci, rank 3, with the true embedding inside a basis of 15
+    functions; the worst of 10 seeds. Clusters' weights are random, so two can nearly coincide:
+    misplaced cells are counted beyond those that the true parameters misplace.
+    """
+    for basis, embedding in [("spline", "shared"), ("cosine", "shared"), ("spline", "per_cluster")]:
+        runs = [against_the_truth(seed, basis, embedding) for seed in range(10)]
+        excess, misplaced, lost = np.max(runs, axis=0)
+        name = f"{basis}, {embedding.replace('_', '-')} embedding"
+        yield Row(f"{name}: loss less the true parameters'", f"{excess:.0f}", "≤ 0", excess <= 0)
+        yield Row(
+            f"{name}: further cells misplaced, of 90", f"{misplaced:.0f}", "≤ 2", misplaced <= 2
+        )
+        yield Row(f"{name}: points of false-zero accuracy lost", f"{lost:.2f}", "≤ 1", lost <= 1)
+
+
+def against_the_truth(seed, basis, embedding):
+    from tensift import ZITS
+    from tensift.zits.likelihood import false_zero_probability, log_probability
+    from tensift.zits.simulate import simulate
+
+    shape = {"rank": 3, "n_clusters": 3, "n_basis": 15, "basis": basis}
+    per_cluster = embedding == "per_cluster"
+    truth = simulate(60, 90, **shape, per_cluster=per_cluster, beta=(-0.6, 0.9), random_state=seed)
+    zits = ZITS(method="paper", locus_embedding=embedding, **shape).fit(truth.counts)
+
+    fits = log_probability(
+        truth.counts[:, None], truth.factors.intensity(), truth.factors.dropout()
+    )
+    best_labels = np.triu(fits, 1).sum(axis=(2, 3)).argmax(axis=1)
+    zeros = np.triu(truth.counts == 0, 1)
+    best_calls = false_zero_probability(truth.intensity(), truth.dropout()) > 0.5
+    best, ours = (
+        np.mean((c == truth.false_zeros)[zeros])
+        for c in (best_calls, zits.false_zeros(truth.counts))
+    )
+    return (
+        zits.loss_[-1] - truth.negative_log_likelihood(),
+        rightly_placed(truth.labels, best_labels) - rightly_placed(truth.labels, zits.labels_),
+        100 * (best - ours),
+    )
