@@ -1,5 +1,7 @@
 """What a result is worth: the couplings that could have been detected, and each order's gain."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from tensift.ising.evidence import Evidence, weigh_evidence
@@ -64,8 +66,7 @@ def held_out_gains(
     for order in [*sorted({len(edge) for edge in chosen}, reverse=True), 1]:
         trained = trained.with_edges(edge for edge in chosen if len(edge) <= order)
         scores[order] = _log_pseudolikelihood(model, trained, sorted(set().union(*chosen)))[held]
-    orders = sorted(scores)
-    for lower, order in zip(orders, orders[1:], strict=False):
+    for lower, order in pairwise(sorted(scores)):
         gains[order] = _mean_by_trial(scores[order] - scores[lower], rows.trials[held])
     return gains
 

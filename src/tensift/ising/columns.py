@@ -9,8 +9,9 @@ from tensift.ising.result import IsingFit
 
 
 def constant_and_duplicated(x: np.ndarray) -> tuple[tuple[int, ...], tuple[tuple[int, ...], ...]]:
-    """For `x` of shape (nodes, rows): the constant nodes, and the groups of equal or opposite ones."""
-    constant, alike = [], {}  # type: list[int], dict[bytes, list[int]]
+    """In `x` (nodes, rows): the constant nodes, and the groups of equal or opposite ones."""
+    constant = []
+    alike: dict[bytes, list[int]] = {}
     for node, values in enumerate(x):
         pattern = np.packbits(values != values[0])
         if pattern.any():

@@ -9,11 +9,10 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 
-from tensift.errors import InputError
 from tensift.ising.fit import fit_ising
+from tensift.ising.result import join_names
 from tensift.ising.settings import IsingSettings
 from tensift.settings import checked
-from tensift.spikes.write import join_names
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -29,20 +28,13 @@ class TensorIsing(IsingSettings, BaseEstimator):
     """
 
     def fit(
-        self,
-        x: ArrayLike,
-        y: None = None,
-        *,
-        trials: ArrayLike | None = None,
-        strata: ArrayLike | None = None,
+        self, x: ArrayLike, trials: ArrayLike | None = None, strata: ArrayLike | None = None
     ) -> Self:
         """Fit rows of ±1 or 0/1.
 
         Rows with one `trials` label may be dependent. Rows with one `strata` label share their
         fields; with several columns of strata, the fields add. The paper's method uses neither.
         """
-        if y is not None:
-            raise InputError("TensorIsing has no targets. Give `trials=` and `strata=` by name.")
         names = [str(name) for name in x.columns] if isinstance(x, pd.DataFrame) else None
         fit = fit_ising(x, checked(IsingSettings, self.get_params()), trials, strata, names)
         self.n_features_in_ = np.shape(x)[1]

@@ -106,7 +106,7 @@ def _maximise(
         largest = np.float32(1e-30)
         for row in range(len(x)):
             largest = max(largest, abs(change[row]))
-        scale = np.float32(min(1.0, reach / largest))
+        scale = np.float32(min(1.0, reach / float(largest)))
         for i in range(n_free):
             theta[i] += scale * step[i]
         for row in range(len(x)):

@@ -71,7 +71,7 @@ def _field_steps(sums: np.ndarray, first: int, last: int, factors: np.ndarray) -
 def weigh(
     x: np.ndarray, odds: np.ndarray, labels: np.ndarray, corrections: np.ndarray, out: tuple
 ) -> None:
-    """Fill in the arrays of a `Weights`, which start as zeros. `corrections` is each stratum's m/(m-1)."""
+    """Fill in the zeroed arrays of a `Weights`. `corrections` is each stratum's m/(m-1)."""
     variance, leverage, adjustment, inverse_totals = out
     skew, ones = np.empty_like(odds), np.ones_like(odds)
     for row in range(len(odds)):

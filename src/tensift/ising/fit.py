@@ -8,10 +8,9 @@ from numpy.typing import ArrayLike
 from threadpoolctl import ThreadpoolController
 
 from tensift.containers.samples import Samples
-from tensift.errors import InputError
 from tensift.ising import limits
 from tensift.ising.columns import column_cautions, constant_and_duplicated
-from tensift.ising.inputs import checked_signs, label_codes
+from tensift.ising.inputs import checked_signs, label_codes, trial_labels
 from tensift.ising.result import Hyperedge, IsingFit
 from tensift.ising.settings import IsingSettings
 
@@ -36,15 +35,13 @@ def fit_ising(
     """Fit rows of ±1 or 0/1. `appraise` adds the detectable weights and the held-out gains."""
     signs = checked_signs(x)
     _check_work([signs.shape], settings)
-    trial_codes = label_codes(trials, "trials", len(signs))
-    if trial_codes is not None and len(trial_codes) > 1:
-        raise InputError("`trials` must be one column of labels.")
+    trial_codes = trial_labels(trials, len(signs))
     stratum_codes = label_codes(strata, "strata", len(signs))
     by_node = np.ascontiguousarray(signs.T)
     constant, duplicated = constant_and_duplicated(by_node)
     spare = {*constant, *(node for group in duplicated for node in group[1:])}
     kept = [node for node in range(len(by_node)) if node not in spare]
-    if obstacle := _obstacle(len(kept), trial_codes, settings):
+    if obstacle := _obstacle(len(kept), settings):
         fit = IsingFit(method=settings.method, orders=(), skipped=obstacle)
     elif settings.method == "paper":
         fit = _fit_paper(by_node[kept].T, settings)
@@ -52,7 +49,7 @@ def fit_ising(
         from tensift.ising.rows import Rows
         from tensift.ising.tested import fit_tested
 
-        rows = Rows(by_node[kept], None if trial_codes is None else trial_codes[0], stratum_codes)
+        rows = Rows(by_node[kept], trial_codes, stratum_codes)
         with BLAS.limit(limits=1):
             fit = fit_tested(rows, settings, appraise)
     fit = replace(_renumbered(fit, kept), constant=constant, duplicated=duplicated)
@@ -67,7 +64,9 @@ def _fit_with_control(samples: Samples, settings: IsingSettings) -> IsingFit:
         )
     design = (settings, samples.trials, samples.strata, samples.nodes)
     fit = replace(fit_ising(samples.x, *design), name=samples.name)
-    if samples.control is None or fit.skipped:
+    if fit.skipped and samples.areas:
+        return replace(fit, skipped=f"{fit.skipped} Lower --min-active.")
+    if samples.control is None:
         return fit
     return replace(fit, control=fit_ising(samples.control, *design, appraise=False).hyperedges)
 
@@ -83,15 +82,13 @@ def _check_work(shapes: Sequence[tuple[int, ...]], settings: IsingSettings) -> N
         lasso.check_work(*size, settings.highest_order)
 
 
-def _obstacle(n_nodes: int, trials: np.ndarray | None, settings: IsingSettings) -> str:
+def _obstacle(n_nodes: int, settings: IsingSettings) -> str:
     needed = settings.highest_order + 1 if settings.method == "paper" else 2
     if n_nodes < needed:
         return (
             f"Too few active units or columns: {n_nodes} vary and differ from each other, and "
             f"this method takes {needed}."
         )
-    if settings.method == "default" and trials is not None and trials.max() < 2:
-        return f"Too few trials: {trials.max() + 1}. Rows of one trial may all be dependent."
     return ""
 
 

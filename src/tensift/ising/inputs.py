@@ -15,7 +15,7 @@ def checked_signs(x: ArrayLike) -> np.ndarray:
         )
     try:
         up = values == 1
-        coded = np.all(up | (values == -1)) or np.all(up | (values == 0))
+        coded = bool(np.all(up | (values == -1)) or np.all(up | (values == 0)))
     except TypeError:  # pandas' missing value refuses to be compared
         coded = False
     if not coded:
@@ -38,6 +38,14 @@ def label_codes(labels: ArrayLike | None, name: str, n_rows: int) -> np.ndarray 
             raise InputError(f"`{name}` has missing labels. Fill them in, or leave those rows out.")
     columns = values.reshape(n_rows, -1).T
     return np.array([np.unique(column, return_inverse=True)[1] for column in columns])
+
+
+def trial_labels(trials: ArrayLike | None, n_rows: int) -> np.ndarray | None:
+    if (codes := label_codes(trials, "trials", n_rows)) is None:
+        return None
+    if len(codes) > 1 or not codes.any():
+        raise InputError("`trials` must be one column, with at least two different labels.")
+    return codes[0]
 
 
 def _has_missing(labels: ArrayLike) -> bool:

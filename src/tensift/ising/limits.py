@@ -6,7 +6,7 @@ from math import comb
 from tensift.errors import InputError
 
 MOST_NODES = 5000
-MOST_VALUES = 5 * 10**8  # rows × nodes; each takes about 25 bytes
+MOST_VALUES = 3 * 10**8  # rows × nodes; each takes about 40 bytes
 FEWEST_COUNTED_ROWS = 256  # below this, the work is in visiting the candidates
 TRILLION = 10**12
 TRILLIONS_PER_CORE_HOUR = 150  # of a whole fit
@@ -26,8 +26,8 @@ def check_work(shapes: Sequence[tuple[int, int]], order: int, max_work: float) -
     work = sum(4 * n * count for n, count in zip(rows, candidates, strict=True)) / TRILLION
     if work > max_work:
         raise InputError(
-            f"A scan of the {sum(candidates):,} candidates up to order {order} takes {work:,.3g} "
-            f"trillion operations, and the whole fit about {work / TRILLIONS_PER_CORE_HOUR:,.2g} "
+            f"A scan of the {sum(candidates):,} candidates up to order {order} takes {work:,.0f} "
+            f"trillion operations, and the whole fit about {work / TRILLIONS_PER_CORE_HOUR:,.1f} "
             f"core-hours. The limit is {max_work:g} trillion. Lower --order or the number of nodes "
             "or rows (for spikes: --min-active, --areas, --stimulus, --thin), or raise --max-work."
         )

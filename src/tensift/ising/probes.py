@@ -3,8 +3,6 @@
 Any function of the other nodes gives a valid test. These are chosen for robustness and power.
 """
 
-from functools import cache
-
 import numpy as np
 
 from tensift.ising.hypergraphs import Edge
@@ -14,7 +12,7 @@ from tensift.ising.model import Model
 class ProbeFeatures:
     def __init__(self, model: Model) -> None:
         self.model = model
-        self._higher_pull = cache(lambda node: self._pull(node, self._higher_edges(node)))
+        self._higher_pulls: dict[int, np.ndarray] = {}
 
     def of(self, node: int, edge: Edge) -> np.ndarray:
         """The products of all subsets of the other nodes. The last, of all of them, is tested.
@@ -50,20 +48,22 @@ class ProbeFeatures:
         return 2 * model.residual(partner, odds)
 
     def _emphasised(self, partner: int, node: int, share: float) -> np.ndarray:
-        """The partner, plus a share of what its hyperedges of order 3 and up without `node` predict.
+        """The partner, plus a share of what its larger hyperedges without `node` predict.
 
         With a share of 1/(k-1), the k nodes' scores add up to that of the full likelihood, to first
-        order. Pairs are left out: in real data they carry the activity that all units have in common.
+        order. Pairs are left out: in real data they carry the activity that all units share.
         """
-        centred, edges = self.model.centred[partner], self._higher_edges(partner)
+        centred = self.model.centred[partner]
+        edges = [edge for edge in self.model.nodes[partner].theta if len(edge) > 2]
         shared = [edge for edge in edges if node in edge]
         if len(shared) == len(edges):
             return centred
-        pull = self._higher_pull(partner) - self._pull(partner, shared)
+        if partner not in self._higher_pulls:
+            self._higher_pulls[partner] = self._pull(partner, edges)
+        pull = self._higher_pulls[partner]
+        if shared:
+            pull = pull - self._pull(partner, shared)
         return centred + share * self.model.variances[partner] * np.tanh(pull / 2)
-
-    def _higher_edges(self, node: int) -> list[Edge]:
-        return [edge for edge in self.model.nodes[node].theta if len(edge) > 2]
 
     def _pull(self, node: int, edges: list[Edge]) -> np.ndarray:
         theta = np.array([self.model.nodes[node].theta[edge] for edge in edges], np.float32)

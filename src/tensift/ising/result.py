@@ -1,6 +1,8 @@
 """What a fit found, and its file. Nodes are numbers of columns of the rows that were fitted."""
 
-from collections.abc import Sequence
+import csv
+import io
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -43,6 +45,13 @@ class IsingFit:
     @property
     def couplings(self) -> dict[tuple[int, ...], float]:
         return {edge.nodes: edge.weight for edge in self.hyperedges}
+
+
+def join_names(names: Iterable[str]) -> str:
+    """Names joined by commas as one line of CSV, so that a name with a comma gets quotes."""
+    line = io.StringIO()
+    csv.writer(line).writerow(names)
+    return line.getvalue().removesuffix("\r\n")
 
 
 def save_fits(fits: Sequence[IsingFit], path: Path) -> None:

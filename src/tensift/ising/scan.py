@@ -55,7 +55,7 @@ def scan(model: Model, moments: Moments, order: int, floor: float, most: int) ->
     scanner = _Scanner(model, moments, order)
     tiles = list(scanner.tiles())
     small = model.rows.n_rows * comb(model.rows.n_nodes, order) < THREADED_WORK
-    results = (map if small else thread_map)(lambda tile: scanner.best(*tile, floor, most), tiles)
+    results = (map if small else thread_map)(lambda tile: scanner.best(tile, floor, most), tiles)
     z, edges = np.empty(0, np.float32), np.empty((0, order), np.int32)
     for tile_z, tile_edges in track(results, f"Scanning order {order}", len(tiles)):
         if len(tile_z):
@@ -96,8 +96,9 @@ class _Scanner:
                 yield slice(first, min(first + MOST_HEADS, n_heads)), slice(start, stop)
 
     def best(
-        self, head_range: slice, tail_range: slice, floor: float, most: int
+        self, tile: tuple[slice, slice], floor: float, most: int
     ) -> tuple[np.ndarray, np.ndarray]:
+        head_range, tail_range = tile
         heads, tails = self.heads[head_range], self.tails[tail_range]
         z = self._scores(heads, tails)
         spreads = self.head_spread[head_range], self.tail_spread[tail_range]

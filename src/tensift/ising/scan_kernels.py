@@ -65,7 +65,7 @@ def standardise(
 
 @njit(cache=True, nogil=True, error_model="numpy")
 def _refined(score: float, variance: float, nodes: np.ndarray, moments: tuple) -> float:
-    """The z of a Poisson count with the score's variance and skewness, which `Moments` estimates."""
+    """The z of a Poisson count with the score's variance and skewness, from `Moments`."""
     jumps, memories, comodulation, coincidence = moments
     inflation = 1.0
     for lag in range(memories.shape[1]):

@@ -6,7 +6,7 @@ Every order is scanned in full, so a hyperedge is found even when no subset of i
 from collections import Counter
 from collections.abc import Callable, Iterable
 from functools import reduce
-from itertools import count
+from itertools import combinations, count
 from math import comb
 
 import numpy as np
@@ -19,6 +19,7 @@ from tensift.ising.scan import Moments, scan
 
 SHORTLIST_FLOOR = 0.72  # of the bar: the scan's z is rough, and the model may yet change
 SHORTLIST_PER_NODE = 30
+STRONG = 0.3  # θ
 FEWEST_ADDED = 4  # to one node in one round; more as its degree grows
 DROP_DEGREE = 10  # a node loses one hyperedge in a round, and another for each so many
 FRUITFUL = 0.25  # after a round in which a smaller share passed, the rest are tested at once
@@ -57,7 +58,8 @@ class Search:
             bars = self.levels.bars(len(self.model.edges) + 1)
             if order == 2 or not turn:
                 self._update_shortlist(order, SHORTLIST_FLOOR * bars[order])
-            chosen = [edge for edge in self._shortlists[order] if edge not in seen]
+            listed = dict.fromkeys(self._shortlists[order] + _unions(self.model, order))
+            chosen = [edge for edge in listed if edge not in seen]
             if fruitful:
                 chosen = _spread_out(chosen, lambda node: max(FEWEST_ADDED, self._degree(node)))
             if not chosen:
@@ -132,6 +134,17 @@ class Search:
 
     def _degree(self, node: int) -> int:
         return len(self.model.nodes[node].theta)
+
+
+def _unions(model: Model, order: int) -> list[Edge]:
+    """Candidates that hold several strong hyperedges, which absorb the score that a scan sees."""
+    unions: Counter[Edge] = Counter()
+    for fit in model.nodes:
+        strong = [e for e, theta in fit.theta.items() if len(e) < order and abs(theta) > STRONG]
+        joined = ({*first, *second} for first, second in combinations(strong, 2))
+        unions.update(tuple(sorted(nodes)) for nodes in joined if len(nodes) == order)
+    likeliest = unions.most_common(SHORTLIST_PER_NODE * len(model.nodes))
+    return [edge for edge, overlaps in likeliest if overlaps > 1]
 
 
 def _spread_out(edges: Iterable[Edge], allowance: Callable[[int], int]) -> list[Edge]:

@@ -29,7 +29,7 @@ def bin_spikes(
     n_bins = whole_bins(window[1] - window[0], bin_s)
     chosen = np.arange(len(recording.units)) if units is None else np.asarray(units)
     counts: np.ndarray = np.zeros((len(chosen), len(starts) * n_bins), np.uint8)
-    for row, unit in enumerate(chosen):
+    for row, unit in enumerate(chosen.tolist()):
         cells = _cells(recording.spikes_of(unit), starts, n_bins, bin_s)
         runs = np.flatnonzero(np.diff(cells, prepend=-1, append=-1))
         spikes = np.diff(runs)

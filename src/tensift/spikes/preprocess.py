@@ -19,6 +19,7 @@ from tensift.spikes.shared import find_shared_spikes
 FEWEST_TRIALS = 4
 MOST_COUNTS = 2 * 10**9  # trials × bins × units of one stimulus
 PAPER_THINNING = 3
+STEPS_IN_TRIAL = 10  # between presentations: successive steps share one of their ends
 DEPENDENT_S = 0.2  # presentations that follow faster, such as a movie's frames, form one trial
 
 
@@ -51,9 +52,7 @@ def _check_times(recording: Recording, settings: PreprocessSettings) -> None:
         )
     length = (recording.presentations.stop - recording.presentations.start).min()
     if settings.window and (start < 0 or stop > length + step / 2):
-        raise InputError(
-            f"The counts cover 0 to {length:g} s of each trial: keep --window in that."
-        )
+        raise InputError(f"The counts cover 0 to {length:g} s of a trial: keep --window in that.")
 
 
 def _chosen_stimuli(recording: Recording, wanted: tuple[str, ...]) -> list[str]:
@@ -102,9 +101,10 @@ def _stimulus_samples(
     names = [recording.units[unit] for unit in trials.units]
     activity = np.array([np.count_nonzero(unit) / unit.size for unit in counts])
     active = np.flatnonzero((activity >= settings.least_active) & (activity > 0))
-    faults = _faults_among({names[unit] for unit in active}, shared)
+    active_names = {names[unit] for unit in active}
+    faults = tuple(fault for fault in shared if fault.unit in active_names)
     if settings.method == "default":
-        active = active[[names[unit] not in {fault.unit for fault in faults} for unit in active]]
+        active = np.setdiff1d(active, np.array([names.index(f.unit) for f in faults], int))
     described = replace(
         empty,
         nodes=tuple(names[unit] for unit in active),
@@ -138,10 +138,6 @@ def _obstacle(trials: Trials, settings: PreprocessSettings) -> str:
             f"and the limit is {MOST_COUNTS:,}. Raise --bin, or shorten --window; both are seconds."
         )
     return ""
-
-
-def _faults_among(active: set[str], shared: list[SharedSpikes]) -> tuple[SharedSpikes, ...]:
-    return tuple(fault for fault in shared if fault.unit in active)
 
 
 def _fault_notes(faults: tuple[SharedSpikes, ...], settings: PreprocessSettings) -> tuple[str, ...]:
@@ -224,10 +220,11 @@ def _row_labels(
     settings: PreprocessSettings,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Which rows may be dependent, and which share a field."""
-    blocks = drift_blocks(len(groups))[trial]
     if settings.sample == "presentation" and settings.coding == "derivative":
         # A row is the step from one presentation to the next, so it depends on both.
-        return blocks, np.column_stack([groups[trial], groups[trial + 1]])
+        together = max(1, min(STEPS_IN_TRIAL, len(groups) // FEWEST_TRIALS))
+        return trial // together, np.column_stack([groups[trial], groups[trial + 1]])
     spacing = max(np.median(np.diff(trials.onsets)), settings.bin)
+    together = min(ceil(DEPENDENT_S / spacing), len(groups) // FEWEST_TRIALS)
     response = groups[trial] * (position.max() + 1) + position
-    return trial // ceil(DEPENDENT_S / spacing), np.column_stack([response, blocks])
+    return trial // together, np.column_stack([response, drift_blocks(len(groups))[trial]])

@@ -1,0 +1,158 @@
+"""False findings, recovery and intervals of the default Ising estimator."""
+
+import zlib
+from functools import partial
+
+import numpy as np
+from harness import Row, benchmark
+
+NULL_RUNS = 200
+MOST_FALSE_RUNS = 16  # the 97.5% quantile of Binomial(200, 0.05)
+RECOVERY_RUNS = 300
+RECOVERY_ROWS = np.array([480, 540, 600, 660])
+LAMBDAS = np.geomspace(0.15, 0.05, 24)
+CLEAR_Z = 8
+
+
+def seeded(name, runs):
+    return (np.random.default_rng([zlib.crc32(name.encode()), run]) for run in range(runs))
+
+
+def signs(couplings):
+    return {edge: weight > 0 for edge, weight in couplings.items()}
+
+
+def null_rows(nulls):
+    for name, make in nulls.items():
+        cases = (make(rng) for rng in seeded(name, NULL_RUNS))
+        wrong = sum(bool(case.fit().couplings.keys() - case.truth.keys()) for case in cases)
+        result = f"{wrong} of {NULL_RUNS} ({wrong / NULL_RUNS:.1%})"
+        yield Row(name, result, f"5%: at most {MOST_FALSE_RUNS}", wrong <= MOST_FALSE_RUNS)
+
+
+@benchmark
+def ising_nulls_simulated():
+    """Runs with any false hyperedge, in simulated data.
+
+    Orders 2 to 4 are searched, at the default level of 0.05. The target allows for binomial error.
+    Spiking units (20, in 150 trials of 25 bins) go through the default preprocessing.
+    """
+    from ising_cases import independent, regular, repeated, sparse, spiking, sticky
+
+    nulls = {
+        "Independent units": independent,
+        "Units on in 2-5% of rows": sparse,
+        "Pairs only (p=24, degree 3, w=±0.3, n=5,000)": partial(
+            regular, n=5000, p=24, degrees={2: 3}
+        ),
+        "Pairs only, barely detectable (n=400)": partial(regular, n=400, p=24, degrees={2: 3}),
+        "Pairs only, 5 rows in each stratum": partial(
+            repeated, repeats=5, n=3000, p=20, degrees={2: 3}
+        ),
+        "12 trials of very dependent rows": sticky,
+        "Smoothed trials": spiking,
+    }
+    for coding in ("derivative", "spike"):
+        responding = partial(spiking, response=1, coding=coding)
+        for repeats in (5, 15, 150):
+            nulls[f"Shared response, {repeats} repeats, `{coding}`"] = partial(
+                responding, repeats=repeats
+            )
+        nulls[f"Shared response and slow drift, `{coding}`"] = partial(
+            responding, repeats=75, drift=0.5
+        )
+    yield from null_rows(nulls)
+
+
+@benchmark
+def ising_nulls_real():
+    """Runs with any hyperedge, in real spikes with each unit's trials shuffled.
+
+    Default settings: orders 2 and 3 of 278 units (flashes) and 53 (gratings). A block is 30
+    flashes, or one of the three runs of gratings.
+    """
+    from ising_cases import real_blocks, shuffled
+
+    nulls = {}
+    for name in ("allen_flashes", "allen_gratings"):
+        nulls[f"`{name}`, within condition"] = partial(shuffled, name=name)
+        nulls[f"`{name}`, within condition and block"] = partial(
+            shuffled, name=name, blocks=real_blocks(name)
+        )
+    yield from null_rows(nulls)
+
+
+def recovery_rates(n_rows):
+    from ising_cases import regular
+
+    from tensift.ising.lasso import merge_nodes, nodewise_lasso_path
+
+    ours, lasso = [], []
+    for rng in seeded(f"recovery {n_rows}", RECOVERY_RUNS):
+        case = regular(rng, n_rows, 32, {4: 3})
+        ours.append(signs(case.fit().couplings) == signs(case.truth))
+        path = nodewise_lasso_path(case.x, 4, LAMBDAS)
+        lasso.append([signs(merge_nodes(nodes)) == signs(case.truth) for nodes in path])
+    return np.mean(ours), np.mean(lasso, axis=0).max(), np.any(lasso, axis=1).mean()
+
+
+def rows_needed(rates):
+    """For 80% recovery, from a line through the rates on the probit scale."""
+    from scipy.special import ndtri
+
+    probits = ndtri(np.clip(rates, 0.01, 0.99))
+    slope, intercept = np.polyfit(RECOVERY_ROWS, probits, 1, w=np.exp(-(probits**2) / 6))
+    return (ndtri(0.8) - intercept) / slope
+
+
+@benchmark
+def ising_recovery():
+    """Exact signed recovery, beside the lasso with its best λ in hindsight.
+
+    p=32, order 4, degree 3, w=±0.3; 300 runs at each n. The default searches orders 2 to 4 and sees
+    no truth. The lasso knows the order, uses the AND rule, and picks among 24 values of λ by the
+    truth: one for all runs at an n, or one for each run, which also tells it where to stop.
+    """
+    curves = np.transpose([recovery_rates(n_rows) for n_rows in RECOVERY_ROWS])
+    names = ("Default", "Lasso, best λ at each n", "Lasso, best λ in each run")
+    for name, rates in zip(names, curves, strict=True):
+        points = (f"n={n}: {rate:.0%}" for n, rate in zip(RECOVERY_ROWS, rates, strict=True))
+        yield Row(name, ", ".join(points))
+    ours, *others = map(rows_needed, curves)
+    for name, needed in zip(names[1:], others, strict=True):
+        result = f"{ours:.0f} / {needed:.0f} = {ours / needed:.2f}"
+        yield Row(f"Rows for 80%: Default / {name}", result, "≤ 1.1", ours <= 1.1 * needed)
+
+
+@benchmark
+def ising_intervals():
+    """Recovery of mixed orders, and coverage of weight ± 1.96 se.
+
+    100 runs of each model, with w=±0.3. A weight is clearly detected if its true size is at least 8
+    standard errors. About 5% of runs are expected to have a false hyperedge.
+    """
+    from ising_cases import regular, repeated
+
+    mixed = {2: 1, 3: 1, 4: 1}
+    models = {
+        "Orders 2, 3 and 4 (p=24, n=2,000)": partial(regular, n=2000, p=24, degrees=mixed),
+        "Order 4 (p=32, n=1,400)": partial(regular, n=1400, p=32, degrees={4: 3}),
+    }
+    for repeats in (15, 5):
+        models[f"Orders 2, 3 and 4, {repeats} repeats (p=20, n=4,500)"] = partial(
+            repeated, repeats=repeats, n=4500, p=20, degrees=mixed
+        )
+    for name, make in models.items():
+        exact, covered = [], []
+        for rng in seeded(name, 100):
+            case = make(rng)
+            fit = case.fit()
+            exact.append(signs(fit.couplings) == signs(case.truth))
+            for edge in fit.hyperedges:
+                if abs(truth := case.truth.get(edge.nodes, 0)) >= CLEAR_Z * edge.se:
+                    covered.append(abs(edge.weight - truth) <= 1.96 * edge.se)
+        yield Row(
+            f"{name}: exact recovery", f"{np.mean(exact):.0%}", "≥ 80%", np.mean(exact) >= 0.8
+        )
+        result = f"{np.mean(covered):.1%} of {len(covered):,}"
+        yield Row(f"{name}: coverage", result, "≥ 92%", np.mean(covered) >= 0.92)

@@ -1,0 +1,77 @@
+"""The parts of the default method, each against a plain reference."""
+
+from itertools import combinations
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.special import expit
+from scipy.stats import chi2_contingency, false_discovery_control, norm
+from sklearn.linear_model import LogisticRegression
+
+from tensift.ising import scan
+from tensift.ising.evidence import weigh_evidence
+from tensift.ising.levels import Levels
+from tensift.ising.model import Model
+from tensift.ising.rows import Rows
+from tensift.ising.sampler import sample_ising
+
+
+def test_a_node_with_additive_fields_equals_logistic_regression():
+    rng = np.random.default_rng(0)
+    strata = rng.integers(4, size=(2, 20_000))
+    fields = rng.normal(0, 0.4, (4, 4))[strata[0]] + rng.normal(0, 0.4, (4, 4))[strata[1]]
+    x = sample_ising({(0, 1): 0.3, (0, 2, 3): -0.2}, 4, 20_000, fields, rng, sweeps=20)
+    model = Model(Rows(x.T, None, strata)).with_edges([(0, 1), (0, 2, 3)])
+    centred = x - x.mean(axis=0)
+    design = np.column_stack([centred[:, 1], centred[:, 2] * centred[:, 3], *np.eye(4)[strata]])
+    reference = LogisticRegression(C=1e6, tol=1e-8, max_iter=500).fit(design, x[:, 0])
+    fit = model.nodes[0]
+    assert list(fit.theta.values()) == pytest.approx(reference.coef_[0, :2], abs=0.003)
+    observed = expit(x[:, 0] * reference.decision_function(design))
+    assert 1 / (1 + fit.odds) == pytest.approx(observed, abs=0.003)
+
+
+def test_a_pair_is_tested_like_its_two_by_two_table():
+    x = sample_ising({(0, 1): 0.1}, 2, 5000, [0.2, -0.3], 0, sweeps=10)
+    table = np.bincount((x > 0) @ [1, 2]).reshape(2, 2)
+    root = chi2_contingency(table, correction=False, lambda_="log-likelihood").statistic ** 0.5
+    empty = Model(Rows(x.T, None, None))
+    for model in (empty, empty.with_edges([(0, 1)])):
+        assert weigh_evidence(model, [(0, 1)])[0, 1].z == pytest.approx(root, rel=0.01)
+
+
+@given(order=st.integers(2, 5), n_nodes=st.integers(5, 13), coupled=st.booleans())
+def test_the_scan_scores_every_candidate_once(order, n_nodes, coupled):
+    x = sample_ising({(0, 1): 0.4}, n_nodes, 1100, None, order, sweeps=5)
+    model = Model(Rows(x.T, None, None)).with_edges([(0, 1)] * coupled)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(scan, "MOST_HEADS", 7)
+        scanner = scan._Scanner(model, scan.Moments(model), order)
+        tiles = list(scanner.tiles())
+    scores = []
+    for head_range, tail_range in tiles:
+        heads, tails = scanner.heads[head_range], scanner.tails[tail_range]
+        for (head, tail), score in np.ndenumerate(scanner._scores(heads, tails)):
+            if heads[head, -1] < tails[tail, 0]:
+                scores.append(((*heads[head].tolist(), *tails[tail].tolist()), score))
+    assert sorted(edge for edge, _ in scores) == list(combinations(range(n_nodes), order))
+    others = model.residuals if order == 2 else model.centred
+    for edge, score in scores[::7]:
+        terms = [model.residuals[r] @ others[[i for i in edge if i != r]].prod(0) for r in edge]
+        expected = sum(terms) if coupled and order > 2 else terms[0]
+        assert score == pytest.approx(expected, abs=0.01)
+
+
+def test_levels_add_up_over_all_candidates():
+    thresholds = Levels(9, range(2, 5), 0.05, False, np.inf).thresholds(30)
+    assert 36 * thresholds[2] + 84 * thresholds[3] + 126 * thresholds[4] == pytest.approx(0.05)
+
+
+@given(st.lists(st.floats(0, 4), min_size=10, max_size=10))
+def test_false_discovery_steps_are_benjamini_and_hochbergs(z):
+    pairs = list(combinations(range(5), 2))
+    passing = Levels(5, range(2, 3), 0.05, True, np.inf).passing(dict(zip(pairs, z, strict=True)))
+    adjusted = false_discovery_control(2 * norm.sf(z))
+    assert passing == {pair for pair, q in zip(pairs, adjusted, strict=True) if q < 0.05}
