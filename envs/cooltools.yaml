@@ -6,6 +6,7 @@ dependencies:
   - python >=3.11,<3.14
   - msgspec >=0.19
   - pyarrow >=17
+  - python-isal >=1.6
   - threadpoolctl >=3.5
   - tqdm >=4.66
   - pip

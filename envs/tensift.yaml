@@ -12,6 +12,7 @@ dependencies:
   - numpy >=2.0
   - pandas >=2.2
   - pyarrow >=17
+  - python-isal >=1.6
   - pyyaml >=6
   - requests >=2.32
   - scikit-learn >=1.6
