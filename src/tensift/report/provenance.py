@@ -29,7 +29,7 @@ def settings_table(settings: dict[str, Any]) -> Table:
         for key, value in settings.items()
         if value not in (None, [], "")
     ]
-    note = "Settings that are not listed were left to their defaults. config.yaml has them all."
+    note = "Settings that are not listed were left unset. config.yaml has them all."
     return Table("Settings", ["Setting", "Value"], rows, note)
 
 

@@ -1,0 +1,48 @@
+import re
+import shlex
+import sys
+
+import pytest
+from running import BIN, ROOT, run
+
+from tensift.cli.arguments import parse_arguments
+
+PAGES = [ROOT / "README.md", ROOT / "config" / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page):
+    return re.findall(r"^```(\w*)\n(.*?)^```", page.read_text("utf-8"), re.MULTILINE | re.DOTALL)
+
+
+def test_every_command_in_the_docs_parses():
+    code = "\n".join(code for page in PAGES for _, code in blocks(page)).replace("\\\n", "")
+    commands = re.findall(r"^(?:uv run )?tensift (.*)", code, re.MULTILINE)
+    assert len(commands) > 15
+    for command in commands:
+        assert parse_arguments(shlex.split(command, comments=True)).command == command.split()[0]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_rule_graph_names_real_rules():
+    rules = "".join(path.read_text() for path in (ROOT / "workflow" / "rules").glob("*.smk"))
+    graph = dict(blocks(ROOT / "docs" / "architecture.md"))["mermaid"]
+    real = set(re.findall(r"^rule ((?!demo|paper)\w+):", rules, re.MULTILINE))
+    assert set(re.findall(r"\w+_\w+", graph)) == real
+
+
+@pytest.mark.system
+@pytest.mark.parametrize("page", sorted((ROOT / "docs").glob("tutorial-*")), ids=lambda p: p.stem)
+def test_a_tutorial_runs_as_written(page, demo, tmp_path):
+    (tmp_path / "results").mkdir()
+    for folder in (demo / "results").iterdir():
+        (tmp_path / "results" / folder.name).symlink_to(folder)
+    program = f"import os, subprocess\nos.environ['PATH'] += os.pathsep + {str(BIN)!r}\n"
+    for language, code in blocks(page):
+        shell = f"subprocess.run({code!r}, shell=True, check=True)\n"
+        program += code if language == "python" else shell
+    assert "Report: " in run(sys.executable, "-c", program, cwd=tmp_path).stdout
