@@ -133,6 +133,9 @@ def zits_variations():
     zits = fit_as_command(contacts.select(slice(200)), n_clusters=4)[1]
     placed = rand_index(types[200:], zits.predict(sparse.select(slice(200, None))))
     yield Row("200 new cells at 1/100, placed in a model of 200 deep ones", f"{placed:.3f}")
+    yield Row("Thinned to 1/100, without smoothing", f"{score(sparse, smoothing=False):.3f}")
+    small = real_cells(chroms=("chr20", "chr21", "chr22"))[0]
+    yield Row("chr20-22, by the paper's model", f"{score(small, method='paper'):.3f}")
     nagano, phases, _ = real_cells("nagano2017")
     yield Row(
         "`nagano2017`: 37 mouse cells at 500 kb, 4 cell-cycle phases",
@@ -196,7 +199,8 @@ def zits_denoising():
         ours, schi, raw, mean = (diagonal_correlation(maps, left_out) for maps in candidates)
         yield Row(
             f"Denoising at 1/{depth}",
-            f"{ours:.3f}, {ours / schi - 1:.0%} above scHiCluster ({schi:.3f}; raw {raw:.3f}, pooled {mean:.3f})",
+            f"{ours:.3f}, {ours / schi - 1:.0%} above scHiCluster "
+            f"({schi:.3f}; raw {raw:.3f}, pooled {mean:.3f})",
             "above raw and pooled" + (f"; {margin - 1:.0%} above scHiCluster" if margin else ""),
             ours > max(raw, mean, (margin or 0) * schi),
         )

@@ -19,7 +19,8 @@ from sklearn.metrics import adjusted_rand_score
 contacts, zits = tensift.Contacts.load(sys.argv[1]), tensift.ZITS()
 started = time.process_time()
 zits.fit(contacts)
-print(time.process_time() - started, adjusted_rand_score(numpy.arange(len(contacts)) % 4, zits.labels_))
+seconds, types = time.process_time() - started, numpy.arange(len(contacts)) % 4
+print(seconds, adjusted_rand_score(types, zits.labels_))
 """
 
 

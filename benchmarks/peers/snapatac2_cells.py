@@ -13,7 +13,8 @@ n_bins = offsets[-1]
 columns = [(bin1.astype(np.int64) * n_bins + bin2, count) for bin1, bin2, count in cells]
 rows = np.cumsum([0, *(len(count) for _, count in columns)])
 pixel, count = map(np.concatenate, zip(*columns, strict=True))
-data = anndata.AnnData(csr_matrix((count.astype(float), pixel, rows), (len(cells), n_bins**2)))
+column_of = np.cumsum(np.bincount(pixel) > 0) - 1  # only pixels that occur, to save it time
+data = anndata.AnnData(csr_matrix((count.astype(float), column_of[pixel], rows)))
 snapatac2.pp.select_features(data, n_features=500_000, verbose=False)
 snapatac2.tl.spectral(data, num_threads=1)
 np.savez(sys.argv[2], data.obsm["X_spectral"])

@@ -76,6 +76,11 @@ def test_a_type_with_a_batch_to_itself_is_reported(batches):
     assert has_caution(zits, "cannot be told apart")
 
 
+def test_a_tiny_batch_is_reported():
+    zits = ZITS().fit(plant(TYPES[:30]).contacts, batches=np.arange(30) < 2)
+    assert has_caution(zits, "batches have fewer than 5 cells")
+
+
 def test_false_zeros_are_calibrated_and_the_settings_recovered(fitted):
     cells, zits = fitted
     probability = zits.false_zero_probability(cells.contacts, "chr1")
@@ -143,7 +148,7 @@ def test_threads_do_not_change_the_result(monkeypatch):
     for threads in "13":
         monkeypatch.setenv("OMP_NUM_THREADS", threads)
         results.append(ZITS().fit(contacts).denoise(contacts, "chr2"))
-    np.testing.assert_allclose(*results, rtol=1e-3)
+    np.testing.assert_array_equal(*results)
 
 
 @pytest.mark.parametrize("dropout", ["none", "varying"])

@@ -38,7 +38,10 @@ def test_a_loaded_model_answers_as_the_fitted_one(contacts, method, tmp_path):
 def test_loading_needs_neither_pickle_nor_scikit_learn(saved):
     with np.load(saved, allow_pickle=False) as archive:
         assert all(array.dtype != object for array in archive.values())
-    code = "import sys, tensift.model_file as m; m.load_fitted(sys.argv[1]).labels; sys.exit('sklearn' in sys.modules)"
+    code = (
+        "import sys, tensift.model_file as m; m.load_fitted(sys.argv[1]).labels; "
+        "sys.exit('sklearn' in sys.modules)"
+    )
     subprocess.run([sys.executable, "-c", code, saved], check=True)
 
 

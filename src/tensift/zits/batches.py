@@ -69,4 +69,4 @@ def _confounded(before: Array, after: Array, batch: Array) -> bool:
     nearly_all = COINCIDING * np.bincount(batch)
     unanchored = after_table.max(axis=0) >= nearly_all
     in_own_batches = (before_table * (before_table >= nearly_all) * unanchored).sum(axis=1)
-    return before.any() and bool(np.any(in_own_batches > COINCIDING * before_table.sum(axis=1)))
+    return bool(before.any() and np.any(in_own_batches > COINCIDING * before_table.sum(axis=1)))

@@ -7,6 +7,7 @@ import numpy as np
 from tensift.zits.model import FittedModel
 
 FEW_CELLS = 20
+FEW_IN_BATCH = 5
 LEAST_MEAN_COUNT = 1.3  # of non-zero pairs: λ and p are told apart by counts above one
 DEPTH_SHARE = 0.5
 
@@ -26,6 +27,14 @@ def cautions_of(model: FittedModel, nonzero_pairs: int) -> Iterator[str]:
         yield (
             "The clusters differ strongly in sequencing depth. Cell types can, but check that "
             "this is not a difference in quality."
+        )
+    if (
+        len(model.batch_names) > 1
+        and np.bincount(model.batch[model.labels >= 0]).min() < FEW_IN_BATCH
+    ):
+        yield (
+            f"Some batches have fewer than {FEW_IN_BATCH} cells. Their correction cannot be told "
+            "from their cells' types, so do not trust those cells' clusters."
         )
     if not model.converged:
         yield "The fit stopped at its limit of iterations, while still improving."

@@ -1,7 +1,7 @@
 """Fit the count model by maximum likelihood, on a weighted sample of pairs."""
 
 from dataclasses import dataclass, replace
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from scipy.linalg import block_diag
@@ -48,8 +48,8 @@ class PairSample:
         def pick(values: Array) -> Array:
             return np.broadcast_to(values, chance.shape)[drawn]
 
-        near = ([pick(sums) for sums in part] for part in context[-2:])
-        return cls(pick(observed), 1 / pick(chance), Context(*map(pick, context[:-2]), *near))
+        own: list[Any] = [list(map(pick, f)) if isinstance(f, list) else pick(f) for f in context]
+        return cls(pick(observed), 1 / pick(chance), Context(*own))
 
     @classmethod
     def concatenate(cls, parts: list["PairSample"]) -> "PairSample":

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from tensift.containers.contacts import Contacts
 from tensift.errors import InputError
@@ -30,10 +31,12 @@ def fit_zits(
     names = np.array([""] * len(contacts) if batches is None else batches, object)
     batch_names, own_batch = np.unique(names[cells], return_inverse=True)
     rng = np.random.default_rng(settings.random_state)
-    if settings.method == "paper":
-        outcome = fit_paper(contacts, cells, settings, rng)
-    else:
-        outcome = fit_default(contacts, cells, depths[cells], own_batch, settings, rng)
+    # The fit spreads its own work over threads. BLAS's would make rounding follow their number.
+    with threadpool_limits(1):
+        if settings.method == "paper":
+            outcome = fit_paper(contacts, cells, settings, rng)
+        else:
+            outcome = fit_default(contacts, cells, depths[cells], own_batch, settings, rng)
 
     membership = outcome.parameters.place(outcome.scores, own_batch)[1]
     sizes = np.bincount(membership.argmax(axis=1))

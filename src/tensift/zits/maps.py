@@ -66,7 +66,7 @@ def cell_maps(
     else:
         scores, depths, _ = model.measure(contacts, cells)
 
-    size = max(1, CACHED_ELEMENTS // np.prod(observed.shape[1:]))
+    size = max(1, CACHED_ELEMENTS // (observed.shape[1] * observed.shape[2]))
     for block in (slice(first, first + size) for first in range(0, len(cells), size)):
         own = scores[block], depths[block], reach, observed[block]
         prediction = model.parameters.predict(chromosome, *own)

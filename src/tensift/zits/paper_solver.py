@@ -62,7 +62,7 @@ def loss_and_gradient(
     dropout = dropout_of(linear[n_clusters:]) if inflated else 0.0
     terms = count_terms(intensity, dropout)
     counted = statistics.zeros, statistics.nonzeros, statistics.total
-    loss = -sum(np.vdot(number, term) for number, term in zip(counted, terms, strict=True))
+    loss = -sum(float(np.vdot(number, term)) for number, term in zip(counted, terms, strict=True))
 
     masked = statistics.zeros * (1 - unmasked_probability(intensity, dropout))
     unmasked = statistics.zeros + statistics.nonzeros - masked
