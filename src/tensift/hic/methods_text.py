@@ -35,8 +35,8 @@ def _default_fit(model: FittedModel, batch: str | None) -> str:
     nearby = ", times the cell's shrunk ratio of observed to expected contacts nearby"
     return (
         f"Cells were embedded in {model.embedding.shape[1]} dimensions, shared by all chromosomes, "
-        f"by principal components of their residuals from the pooled map in {tiles}, given each "
-        "cell's depth and distance profile. The embedding was fitted with a mixture of Student t "
+        f"by principal components of their residuals from the pooled map in {tiles} and from "
+        "the mean distance profile. The embedding was fitted with a mixture of Student t "
         f"distributions that allows for the noise of shallow cells{shift}, which gave "
         f"{_clusters(model)}. Counts were modelled as {counts}, in an extension of ZITS "
         "(zero-inflated modelling with smoothing on counting tensors): the mean of a pair was the "
