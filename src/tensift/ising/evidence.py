@@ -113,5 +113,8 @@ def _test(
     )
     squares = (scores**2).sum(axis=1, keepdims=True)
     inflation = rows.inflation(float(squares[0, 0]), row_squares)
+    # Bartlett's correction: each fitted coefficient raises the ratio by one balanced row's share.
+    n_fitted = len(features) + len(model.nodes[node].theta)
+    inflation *= 1 + n_fitted / (1 + 4 * float(weights.variance.sum()))
     directions = (scores / np.sqrt(squares + 1e-100)).astype(np.float32)
     return _NodeTest(root / inflation**0.5, information / inflation, jump, directions)
