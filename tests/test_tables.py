@@ -123,10 +123,12 @@ def test_truncated_gzip_gets_a_message(tmp_path):
         (["1,5", "2.5"], {}, "row 2"),
         (["1", "NA"], {}, "row 3.*'NA'"),
         (["1", "inf"], {"gaps": True}, "row 3"),
+        (["1", "inf"], {"whole": True}, "row 3"),
         (["2.0", "2.5"], {"whole": True}, "row 3.*whole"),
         (["1.000"], {"whole": True}, "whole"),
     ],
 )
+@pytest.mark.filterwarnings("error")
 def test_numbers_are_never_guessed(tmp_path, cells, options, expected):
     path = saved(tmp_path, text_of([["name", "n"], *enumerate(cells)], ";"))
     table = tables.read_table(path)
@@ -158,3 +160,18 @@ def test_writing_does_not_load_pandas(tmp_path):
     )
     subprocess.run([sys.executable, "-c", code, tmp_path / "out.tsv"], check=True)
     assert (tmp_path / "out.tsv").read_text() == "a\tb\n1\t0.333333\n\t\n"
+
+
+@pytest.mark.parametrize("comment", ["#sizes", "# hg19", "# unit and time, from a script"])
+def test_a_comment_above_a_short_table_with_spaces(tmp_path, comment):
+    path = saved(tmp_path, f"{comment}\nunit time\n7 0.5\n")
+    for required in ((), ("unit", "time")):
+        table = tables.read_table(path, required=required)
+        assert table.to_dict("list") == {"unit": ["7"], "time": ["0.5"]}
+
+
+def test_the_header_that_numpy_writes_names_the_right_columns(tmp_path):
+    np.savetxt(tmp_path / "a.txt", [[7, 5, 3], [8, 6, 4]], "%d", header="unit time amplitude")
+    table = tables.read_table(tmp_path / "a.txt", required=["unit", "time"])
+    assert list(table) == ["unit", "time", "amplitude"]
+    assert table["time"].tolist() == ["5", "6"]

@@ -29,10 +29,11 @@ def find_layout(
         separator = "\t"  # one column, whose header and names hold spaces
     rows = _split(lines, separator)
     known = (place for place, row in enumerate(rows) if is_header and is_header(row))
-    top = next(known, None)
+    # A comment may speak of the columns, so it is the header only if no other row is.
+    top = min(known, key=lambda place: (_is_comment(rows[place]), place), default=None)
     if top is None:
-        top = _first_of_table(rows)
-    names = _names(rows[top], rows[top + 1 :], separator) if header else []
+        top = _first_of_table(rows, separator)
+    names = column_names(rows[top], rows[top + 1 :], separator) if header else []
     titles = [" ".join(row).strip() for row in rows[:top] if any(row)]
     return Layout(
         separator, top + header, names, max(map(len, rows[top:])), titles, rows[top + header :]
@@ -43,6 +44,7 @@ def _separator(lines: list[str]) -> str:
     for line in lines[:1]:
         if declared := re.fullmatch(r"sep=([^\r\n])\s*", line):  # as Excel writes it
             return declared[1]
+    lines = [line for line in lines if line.strip() and not line.startswith("#")] or lines
     filled = sum(bool(line.strip()) for line in lines)
     counts = {sign: sum(sign in _unquoted(line) for line in lines) for sign in SEPARATORS}
     best = max(counts, key=counts.__getitem__)
@@ -70,15 +72,20 @@ def _extent(row: list[str]) -> int:
     return max((place + 1 for place, cell in enumerate(row) if cell), default=0)
 
 
-def _first_of_table(rows: list[list[str]]) -> int:
+def _is_comment(row: list[str]) -> bool:
+    return bool(row) and row[0].startswith("#")
+
+
+def _first_of_table(rows: list[list[str]], separator: str) -> int:
     """Titles are much narrower than the table, or are comments or `key: value` pairs."""
     extents = [_extent(row) for row in rows]
-    counts = Counter(extent for extent in extents if extent)
+    counts = Counter(_extent(row) for row in rows if any(row) and not _is_comment(row))
     usual = max(counts, key=lambda extent: (counts[extent], extent), default=0)
     for place, (row, extent) in enumerate(zip(rows, extents, strict=True)):
         is_title = (
             2 * extent <= usual
-            or (row[0].startswith("#") and extent != usual)
+            or (_is_comment(row) and extent != usual)
+            or (row[0] == "#" and separator == SPACES)
             or (extent == 2 and row[0].endswith(":"))
             or (extent == 2 < usual and 0 in extents[place + 1 : place + 6])
         )
@@ -87,7 +94,10 @@ def _first_of_table(rows: list[list[str]]) -> int:
     return 0
 
 
-def _names(header: list[str], below: list[list[str]], separator: str) -> list[str]:
+def column_names(header: list[str], below: list[list[str]], separator: str) -> list[str]:
+    """The header's cells, each in the place of the column that it names."""
+    if separator == SPACES and header[:1] == ["#"]:  # as numpy.savetxt writes a header
+        return header[1:]
     # R's write.table gives the row names no header cell. With commas, the same look could come
     # from decimal commas, and R's write.csv does write that cell.
     data = [row for row in below if any(row)]

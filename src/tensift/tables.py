@@ -15,7 +15,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TextIO
 
 import numpy as np
 from numpy.typing import NDArray
@@ -157,7 +157,7 @@ def name_columns(
     matched = match_columns(names, [*required, *optional], aliases)
     for name in required:
         if name not in matched:
-            others = (aliases or {}).get(name, ())
+            others = [other for other in (aliases or {}).get(name, ()) if other != name]
             also = f" (or {listing(others[:4])})" if others else ""
             raise InputError(
                 f"{path} has no column '{name}'{also}. Its columns are: "
@@ -170,9 +170,13 @@ def name_columns(
     return columns
 
 
-def _head(path: Path) -> list[str]:
+def _open_text(path: Path) -> TextIO:
     opener = gzip.open if path.suffix.lower() == ".gz" else open
-    with opener(path, "rt", encoding="utf-8-sig") as file:
+    return opener(path, "rt", encoding="utf-8-sig")
+
+
+def _head(path: Path) -> list[str]:
+    with _open_text(path) as file:
         lines = list(islice(file, HEAD_LINES))
     if not any(line.strip(" \t\n,;") for line in lines):
         raise InputError(f"{path} is empty.")
@@ -185,8 +189,7 @@ def _text_cells(path: Path, layout: Layout) -> Iterator[pd.DataFrame]:
     import pandas as pd
 
     named = len(layout.names) or layout.width
-    opener = gzip.open if path.suffix.lower() == ".gz" else open
-    with opener(path, "rt", encoding="utf-8-sig") as file:
+    with _open_text(path) as file:
         for chunk in pd.read_csv(
             file,
             sep=layout.separator,
@@ -239,7 +242,7 @@ def numbers(
     if whole:
         # 1.000 is a thousand to some and one to others.
         grouped = [bool(re.fullmatch(r"[1-9]\d{0,2}\.000", cell)) for cell in text]
-        wrong |= (values % 1 > 0) | grouped
+        wrong |= (values > np.floor(values)) | grouped
     if wrong.any():
         row, cell = table.index[wrong][0], text[wrong][0]
         advice = " Write it with a decimal point, and no thousands separator." * (

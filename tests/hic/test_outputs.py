@@ -151,8 +151,20 @@ def test_above_the_limit_only_examples_are_written_and_the_summary_says_so(study
     imputed, _ = write_maps(study, tmp_path, map_limit=0.0005)
     clusters = [study.model.labels[NAMES.index(name)] for name in open_maps(imputed)]
     assert sorted(clusters) == [0, 1]
-    for limit, words in ((0.0005, "limit of 500 kB"), (0, "hold no cell")):
+    for limit, words in ((0.0005, "limit of 500 kB"), (0, "only examples (1 cell,")):
         assert words in " ".join(write_tables(study, tmp_path, map_limit=limit).cautions)
+
+
+def test_below_any_limit_cooler_still_opens_the_files(study, tmp_path):
+    assert [len(open_maps(path)) for path in write_maps(study, tmp_path, 2, map_limit=0)] == [1, 1]
+
+
+def test_names_on_one_side_only_are_reported(study, tmp_path, monkeypatch):
+    types = dict.fromkeys({*NAMES, "poor", "01"} - {"001"}, "A")
+    monkeypatch.setitem(globals(), "METADATA", {"type": types})
+    summary = write_tables(study, tmp_path)
+    assert "no row for 1 cell, whose columns stay empty: 001." in " ".join(summary.cautions)
+    assert "1 name that the input lacks: 01." in " ".join(summary.checks)
 
 
 def test_the_estimate_is_near_the_size_and_a_small_disk_is_refused(study, tmp_path, monkeypatch):

@@ -60,6 +60,7 @@ def test_rows_with_missing_values_are_named(tmp_path):
         ("a,b\n" + "1,1\n0,0\n" * 3 + "2,1\n", {}, "'a' has 3 values.*'2', in row 8"),
         ("a\n0\n1\n", {}, "at least two"),
         ("a,b\nx,\n,x\n", {}, "Every row"),
+        ("a,b\nx,x\nx,x\n,x\n", {}, "No column.*fill it in"),
         ("a,b\n0,1\n1,0\n", {"positive": ("yes",)}, "It holds: 0, 1"),
         ("a,b\n0,1\n1,0\n", {"positive": ("0", "1")}, "both values"),
         ("a,b\n0,1\n1,0\n", {"ignore": ("c",)}, "no column 'c'"),

@@ -1,7 +1,9 @@
 """Which files the user means: those named, those in a folder, or those in a sample sheet."""
 
+import os
 import re
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -23,6 +25,7 @@ _PATH_HEADER = re.compile(
     rb'(^|[\t,;| \r\xbf])"?(path|uri|file([ _.-]?(path|name))?)"?[ \xc2\xa0]*([\t,;| \r]|$)',
     re.IGNORECASE | re.MULTILINE,
 )
+_CONTACT_END = re.compile(rb'\bchr(om)?[1a]"?[\t,; ]+"?(\d|pos|start|bin)', re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -121,14 +124,18 @@ def _is_sheet(path: Path) -> bool:
         lines = file.read(2000).splitlines()[:12]
     # A title may speak of a file, but a table that has chromosomes for columns is no sheet.
     has_path = any(_PATH_HEADER.search(line) for line in lines if line[:2] not in (b"# ", b"##"))
-    return has_path and not any(re.search(rb"(?i)\bchr(om)?[1a]\b[\t,; ]", line) for line in lines)
+    return has_path and not any(map(_CONTACT_END.search, lines))
 
 
 def _in_sheet(sheet: Path) -> list[InputFile]:
-    from tensift.tables import read_table  # here, so that planning a run does not wait for numpy
+    # Here, so that planning a run does not wait for numpy.
+    from tensift.tables import match_columns, read_table
 
-    aliases = {"path": PATH_ALIASES, "cell": CELL_ALIASES}
-    table = read_table(sheet, required=["path"], optional=["cell"], aliases=aliases)
+    table = read_table(sheet, required=["path"], optional=["cell"], aliases={"path": PATH_ALIASES})
+    # A column such as `sample` names the cells, unless several share a value: then it groups them.
+    distinct = [name for name in table if name == "cell" or _are_distinct(table[name])]
+    renamed = match_columns(distinct, ["cell"], {"cell": CELL_ALIASES})
+    table = table.rename(columns=dict(zip(distinct, renamed, strict=True)))
     files = []
     for row, columns in zip(table.index, table.to_dict("records"), strict=True):
         entry, name = columns.pop("path"), columns.pop("cell", "")
@@ -139,7 +146,11 @@ def _in_sheet(sheet: Path) -> list[InputFile]:
             files.append(InputFile(_checked(sheet.parent / path), group, name, columns))
         except InputError as error:
             raise InputError(f"{sheet}, row {row}: {error}") from None
-    uses = Counter((file.path, file.group) for file in files)
+    uses = Counter((os.path.abspath(file.path), file.group) for file in files)
     if repeated := [path for (path, _), count in uses.items() if count > 1]:
         raise InputError(f"{sheet} lists {listing(repeated, 5)} more than once.")
     return files
+
+
+def _are_distinct(names: Iterable[str]) -> bool:
+    return max(Counter(filter(None, names)).values(), default=1) == 1

@@ -47,7 +47,9 @@ def plan_maps(contacts: Contacts, model: FittedModel, settings: MapSettings) -> 
     over_limit = not (settings.map_cells or regions) and cell_bytes.sum() > limit
     if over_limit:
         examples = _surest_cells(model)
-        cells = sorted(examples[cell_bytes[examples].cumsum() <= limit].tolist())
+        # Never none: cooler takes a file without cells for no .scool.
+        room = max(1, int((cell_bytes[examples].cumsum() <= limit).sum()))
+        cells = sorted(examples[:room].tolist())
     else:
         cells = _named(contacts, settings.map_cells) or list(range(len(contacts)))
     return MapPlan(cells, distance, pairs, cell_bytes, bool(over_limit))

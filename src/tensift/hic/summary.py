@@ -53,6 +53,7 @@ def summarise(
     _add_comparisons(summary, model, metadata, batch)
     _add_maps(summary, model, plan, settings)
     _add_set_aside(summary, set_aside, len(contacts))
+    _add_unmatched(summary, metadata, contacts.cells, set_aside)
     renamed = [f"'{old}' is '{new}'" for old, new in output_names(metadata).items() if old != new]
     if renamed:
         summary.checks.append(
@@ -138,26 +139,40 @@ def _composition(column: str, labels: Sequence[str], texts: Sequence[str]) -> Ta
     return Table(f"Clusters by your column '{column}'", ["Cluster", "Values (cells)"], rows)
 
 
+def _add_unmatched(
+    summary: Summary, metadata: Metadata, cells: Sequence[str], set_aside: Rows
+) -> None:
+    """Names on one side only are often slips: a spreadsheet turns `001` into `1`."""
+    if lacking := [cell for cell in cells if any(cell not in own for own in metadata.values())]:
+        summary.cautions.append(
+            f"Your table of cells has no row for {counted(len(lacking), 'cell')}, whose columns "
+            f"stay empty: {listing(lacking, 5)}."
+        )
+    listed = {name for own in metadata.values() for name in own}
+    if unknown := listed.difference(cells, (row["cell"] for row in set_aside)):
+        summary.checks.append(
+            f"Your table of cells has {counted(len(unknown), 'name')} that the input lacks: "
+            f"{listing(sorted(unknown), 5)}."
+        )
+
+
 def _add_maps(summary: Summary, model: FittedModel, plan: MapPlan, settings: MapSettings) -> None:
     reach = base_pairs(plan.distance * bin_width(model.bins))
     cells = counted(len(plan.cells), "cell")
     if plan.over_limit:
-        kept = "hold no cell"
-        if plan.cells:
-            kept = f"hold only examples ({cells}, at most one from each cluster)"
         summary.cautions.append(
             f"Maps of all cells would take about {byte_size(plan.cell_bytes.sum())}, above the "
             f"limit of {byte_size(settings.map_limit * 1e9)}, so imputed.scool and denoised.scool "
-            f"{kept}. Choose what you need with --map-cells or --map-regions, or raise "
-            "--map-limit. The saved model gives any cell's map on demand."
+            f"hold only examples ({cells}, at most one from each cluster). Choose what you need "
+            "with --map-cells or --map-regions, or raise --map-limit. The saved model gives any "
+            "cell's map on demand."
         )
-    if plan.cells:
-        whose = f"the {cells} that you asked for" if settings.map_cells else cells
-        where = f" within {listing(settings.map_regions, 10)}" if settings.map_regions else ""
-        summary.findings.append(
-            f"Maps were imputed and denoised for {whose}, for pairs of bins up to {reach} apart"
-            f"{where}. Elsewhere, imputed.scool keeps the observed contacts."
-        )
+    whose = f"the {cells} that you asked for" if settings.map_cells else cells
+    where = f" within {listing(settings.map_regions, 10)}" if settings.map_regions else ""
+    summary.findings.append(
+        f"Maps were imputed and denoised for {whose}, for pairs of bins up to {reach} apart"
+        f"{where}. Elsewhere, imputed.scool keeps the observed contacts."
+    )
 
 
 def _add_set_aside(summary: Summary, set_aside: Rows, fitted: int) -> None:

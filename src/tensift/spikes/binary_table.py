@@ -51,6 +51,11 @@ def read_binary_table(settings: TableSettings) -> tuple[Samples, list[Tally]]:
     )
     complete = np.asarray(x.all(axis=1))
     notes = [*_codings(signs), *notes, *_missing_rows(table, complete, row_names, path)]
+    if all(len(coding) == 1 for coding in signs.values()):
+        raise InputError(
+            f"No column of {path} has two values. An empty cell counts as missing: if it means "
+            "'no', fill it in."
+        )
     samples = Samples(
         name="",
         x=x[complete],

@@ -14,10 +14,13 @@ Columns = dict[str, NDArray[np.str_]]
 
 UNNAMED_STIMULUS = "trials"
 # Keys of the columns that count or time the trials, and say nothing of what was shown.
+# `stimulus_id` and `event` are not among them, since they often do say it.
 BOOKKEEPING = re.compile(
-    r"(stimulus)?(trial|presentation|event|repeat|repetition|rep|block|row|)"
-    r"(id|index|idx|number|num|nr|no|)|(column|unnamed)\d+|duration|tags|timeseries"
+    r"((stimulus)?(trial|presentation|repeat|repetition|rep|block|row)|)"
+    r"(id|index|idx|number|num|nr|no|inblock|)|stimulusindex|(column|unnamed)\d+"
+    r"|duration|tags|timeseries"
 )
+TIMING = re.compile(r"(times?|latency|^rt)(m?s)?$")
 
 
 def label_trials(
@@ -76,7 +79,7 @@ def _is_measurement(name: str, values: NDArray[np.str_]) -> bool:
     """Identifiers and measurements, such as the time of a response, differ in most trials."""
     distinct = set(values.tolist())
     size = len(values)
-    if re.search(r"times?$", column_key(name)):
+    if TIMING.search(column_key(name)):
         size -= np.isin(values, [cell for cell in distinct if cell.lower() in MISSING]).sum()
     return len(distinct) > max(size / 2, 2)
 

@@ -13,14 +13,8 @@ Format = Literal["nwb", "phy", "binned", "table"]
 
 DEFAULT_CACHE = "~/.cache/tensift"
 PHY_TIMES = "spike_times.npy"
-PHY_FILES = (
-    PHY_TIMES,
-    "spike_clusters.npy",
-    "spike_templates.npy",
-    "params.py",
-    "cluster_KSLabel.tsv",
-    "cluster_group.tsv",
-)
+PHY_LABELS = ("cluster_KSLabel.tsv", "cluster_info.tsv", "cluster_group.tsv")  # the later overrule
+PHY_FILES = (PHY_TIMES, "spike_clusters.npy", "spike_templates.npy", "params.py", *PHY_LABELS)
 # What a table in a folder may be called, by its role.
 TABLE_NAMES = {
     "spikes": ("spikes", "spike_times"),

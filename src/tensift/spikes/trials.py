@@ -78,11 +78,13 @@ def _in_seconds(
     start = trials.start / ticks
     if settings.duration:
         return start, start + settings.duration, []
-    if trials.stop is not None:
+    if trials.stop is not None and np.isfinite(trials.stop).any():
         return start, trials.stop / ticks, []
     spacing = np.diff(np.unique(start[np.isfinite(start)]))
     if not len(spacing):
-        raise InputError(f"{trials.path} has no column 'stop_time'. Add one, or set --duration.")
+        raise InputError(
+            f"{trials.path} has no stop times. Add a column 'stop_time', or set --duration."
+        )
     note = (
         f"The events have no stop times, so each is taken to last {spacing.min():.4g} s, the "
         "shortest time between two. Set --duration to change that."

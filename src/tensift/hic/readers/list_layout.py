@@ -11,7 +11,7 @@ from pathlib import Path
 from tensift.errors import InputError, listing
 from tensift.hic.chromosomes import is_conventional
 from tensift.hic.settings import ReadSettings
-from tensift.table_layout import SPACES, find_layout
+from tensift.table_layout import SPACES, column_names, find_layout
 from tensift.tables import as_number, column_key, match_columns
 
 DIPC = "dipc"  # as a separator: commas within an end, and a tab between the two
@@ -67,10 +67,10 @@ def recognise(
     separator, above, rows = _split(lines[:6] if name == "pairs" and comments else lines)
     header = declared
     if rows and all(isnan(as_number(cell)) for cell in rows[0]):
-        header, rows, above = rows[0], rows[1:], above + 1
+        header, rows, above = column_names(rows[0], rows[1:], separator), rows[1:], above + 1
     rows = [row for row in rows if any(row) and not row[0].startswith("#")]
     if not rows:
-        if any(header) and not declared and not _by_header(header):
+        if any(header) and not declared and not _names_both_ends(header):
             raise _unknown_layout(path, header)
         return ListLayout(name or "own", 0, separator, 0, {}, lengths, assembly)
     if separator == DIPC:
@@ -107,12 +107,9 @@ def _read_comments(path: Path, comments: list[str]) -> tuple[dict[str, int], str
             assembly = value.strip()
         elif key == "columns":
             names = value.split()
-    if (
-        comments
-        and not names
-        and _by_header(last := re.split(r"[\s,;]+", comments[-1].strip("# \r\n")))
-    ):
-        names = last
+    if comments and not names:
+        last = re.split(r"[\s,;]+", comments[-1].strip("# \r\n"))
+        names = last if _names_both_ends(last) else []
     try:
         return _lengths(tuple(sizes)), assembly, names
     except ValueError:
@@ -146,10 +143,11 @@ def _find_columns(
     path: Path, name: str | None, header: list[str], rows: list[list[str]], settings: ReadSettings
 ) -> tuple[str, dict[str, int]]:
     width = len(rows[0])
-    named = {role: place for role, place in _by_header(header).items() if place < width}
+    named = {role: place for role, place in _named_places(tuple(header)).items() if place < width}
+    labels = {role: named[role] for role in ("cell", "pair_type") if role in named}
     if settings.columns:
         name, columns = name or "own", _own_columns(path, settings.columns, header, width)
-        columns |= {role: named[role] for role in ("cell", "pair_type") if role in named}
+        columns |= labels
     elif set(ENDS) <= set(named):
         is_higashi = {"cellid", "cellname"} & set(map(column_key, header))
         name, columns = name or ("higashi" if is_higashi else "own"), named
@@ -159,26 +157,26 @@ def _find_columns(
             raise _unknown_layout(path, rows[0])
         places = zip((*ENDS, "count"), POSITIONAL[name], strict=False)
         columns = {role: place for role, place in places if place < _filled_width(rows)}
+        columns |= labels
     if settings.barcode is not None:
         columns["cell"] = _place(path, settings.barcode, header, width)
         columns.pop("cell_id", None)
         if columns.get("count") == columns["cell"] and not settings.columns:
             del columns["count"]
-    if len(set(columns.values())) < len(columns):
+    # A list of cis contacts may have one column for the chromosome of both ends.
+    if len(set(columns.values())) < len(columns) - (columns["chrom1"] == columns["chrom2"]):
         raise InputError(f"{path}: one column is given two roles. Check --columns and --barcode.")
     return name, columns
 
 
-def _by_header(header: list[str]) -> dict[str, int]:
-    """The columns that a header names, if both ends of a contact are among them."""
-    return dict(_named_places(tuple(header)))
+def _names_both_ends(header: list[str]) -> bool:
+    return set(ENDS) <= set(_named_places(tuple(header)))
 
 
 @lru_cache(maxsize=8)
 def _named_places(header: tuple[str, ...]) -> dict[str, int]:
     names = match_columns(header, ALIASES, ALIASES)
-    places = {role: names.index(role) for role in ALIASES if role in names}
-    return places if set(ENDS) <= set(places) else {}
+    return {role: names.index(role) for role in ALIASES if role in names}
 
 
 def _own_columns(

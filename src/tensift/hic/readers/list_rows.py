@@ -103,6 +103,8 @@ def read_rows(
         while block := file.read(BLOCK_BYTES) + file.readline():
             for batch in _parse(block, layout, path).to_batches():
                 columns = dict(zip(batch.schema.names, batch.columns, strict=True))
+                if layout.columns["chrom1"] == layout.columns["chrom2"]:
+                    columns["chrom1"] = columns["chrom2"]
                 yield _as_rows(columns, layout, path, chrom_code, cell_code, cell_ids)
 
 
@@ -116,6 +118,7 @@ def _parse(block: bytes, layout: ListLayout, path: Path) -> pa.Table:
     names = [str(place) for place in range(layout.width)]
     for role, place in layout.columns.items():
         names[place] = role
+    roles = [role for role in layout.columns if role in names]
     uneven: list[str] = []
 
     def on_uneven_row(row: Any) -> str:
@@ -134,8 +137,8 @@ def _parse(block: bytes, layout: ListLayout, path: Path) -> pa.Table:
                 invalid_row_handler=on_uneven_row,
             ),
             csv.ConvertOptions(
-                include_columns=list(layout.columns),
-                column_types={r: pa.float64() if r in _NUMBERS else _TEXT for r in layout.columns},
+                include_columns=roles,
+                column_types={r: pa.float64() if r in _NUMBERS else _TEXT for r in roles},
                 null_values=[""],
             ),
         )

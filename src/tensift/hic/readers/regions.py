@@ -80,7 +80,7 @@ def _read_regions(
         if set(wanted) <= set(header):
             places = [header.index(name) for name in wanted]
     table = table.iloc[:, list(places)].set_axis(list(wanted), axis=1)
-    table = table[~table["chrom"].str.match("#|total$", case=False)]
+    table = table[~table["chrom"].str.match("#|(total|track|browser)$", case=False)]
     if (table["chrom"] == "").any():
         raise InputError(f"{path}, row {table.index[table['chrom'] == ''][0]}, has no chromosome.")
     positions = [_positions(table, column, path) for column in list(wanted)[1:]]

@@ -23,7 +23,7 @@ KEYS = ("counts", "bin_s", "bin_edges", "area", "unit_id", "condition", "stimulu
 
 def read_binned(path: Path) -> Source:
     """Lay the trials end to end, a trial's length apart, with each spike at its bin's centre."""
-    arrays = _load(path)
+    arrays, others = _load(path)
     counts = _checked_counts(arrays["counts"], path)
     n_trials, n_bins, n_units = counts.shape
     bin_s, first_edge = _bins(arrays, n_bins, path)
@@ -43,11 +43,16 @@ def read_binned(path: Path) -> Source:
     totals = np.bincount(trial, minlength=n_trials)
     faults = {"no unit has a spike": (totals == 0) & (np.median(totals) > BUSY_TRIAL)}
     trials = Trials(path, start, start + n_bins * bin_s, labels, faults=faults)
-    notes = [f"Times count from the first bin's edge, which is at {first_edge:g} s in the file."]
-    return Source(units, trials, time_resolution=bin_s, notes=notes if first_edge else [])
+    notes = []
+    if first_edge:
+        notes.append(f"Times count from the first bin's edge, at {first_edge:g} s in the file.")
+    if others:
+        notes.append(f"These arrays were not read: {listing(others)}. Known are: {listing(KEYS)}.")
+    return Source(units, trials, time_resolution=bin_s, notes=notes)
 
 
-def _load(path: Path) -> dict[str, np.ndarray]:
+def _load(path: Path) -> tuple[dict[str, np.ndarray], list[str]]:
+    """The known arrays, and the names of the others, which may be misspelt ones."""
     try:
         with zipfile.ZipFile(path) as archive:
             if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
@@ -58,7 +63,8 @@ def _load(path: Path) -> dict[str, np.ndarray]:
                     f"{path} needs the arrays `counts` and `bin_s` or `bin_edges`. It has: "
                     f"{listing(file) or 'none'}."
                 )
-            return {key: np.asarray(file[key]) for key in KEYS if key in file}
+            known = {key: np.asarray(file[key]) for key in KEYS if key in file}
+            return known, [key for key in file if key not in KEYS]
     except InputError:
         raise
     except (zipfile.BadZipFile, zlib.error, EOFError, ValueError) as error:

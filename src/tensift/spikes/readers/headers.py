@@ -29,9 +29,16 @@ ALIASES = {
     ),
     "probe": ("probe_description", "probe_name"),
     "time": (*_timed("spike_time", "time", "spike_times", "timestamp", "t"), "sample", "samples"),
-    "trial": ("trial_id", "trial_number"),
-    "start_time": _timed("start_time", "start", "onset", "onset_time", "event_time", "time"),
-    "stop_time": _timed("stop_time", "stop", "end_time", "end", "offset", "offset_time"),
+    "trial": (
+        *(f"trial {word}" for word in ("id", "number", "num", "no", "index", "idx")),
+        *("trials", "repeat", "repetition", "sweep", "stimulus_presentation_id"),
+    ),
+    "start_time": _timed(
+        "start_time", "start", "onset", "onset_time", "event_time", "time", "trial_start"
+    ),
+    "stop_time": _timed(
+        "stop_time", "stop", "end_time", "end", "offset", "offset_time", "trial_end"
+    ),
     "duration": _timed("duration"),
     "stimulus": ("stimulus_name",),
 }

@@ -7,7 +7,7 @@ import numpy as np
 
 from tensift.errors import InputError
 from tensift.files import require_file
-from tensift.spikes.inputs import PHY_TIMES
+from tensift.spikes.inputs import PHY_LABELS, PHY_TIMES
 from tensift.spikes.readers.source import NOT_GOOD, Source, check_size, grouped_units
 from tensift.tables import as_number, read_table
 
@@ -52,13 +52,14 @@ def _whole_numbers(path: Path) -> np.ndarray:
 def _labels(folder: Path) -> dict[str, str]:
     """Kilosort's labels, overruled by those given in Phy."""
     labels: dict[str, str] = {}
-    for path in (folder / "cluster_KSLabel.tsv", folder / "cluster_group.tsv"):
+    for path in (folder / name for name in PHY_LABELS):
         # Phy leaves a header alone when nothing has been labelled.
         if path.exists() and len(path.read_bytes().strip().splitlines()) > 1:
-            aliases = {"cluster_id": ("id",), "group": ("KSLabel",)}
-            table = read_table(path, required=list(aliases), aliases=aliases)
-            rows = zip(table["cluster_id"], table["group"].str.lower(), strict=True)
-            labels |= {unit: label for unit, label in rows if label not in ("", "unsorted")}
+            aliases = {"cluster_id": ("id",)}
+            table = read_table(path, required=["cluster_id"], optional=["group"], aliases=aliases)
+            for column in [name for name in ("KSLabel", "group") if name in table]:
+                rows = zip(table["cluster_id"], table[column].str.lower(), strict=True)
+                labels |= {unit: label for unit, label in rows if label not in ("", "unsorted")}
     return labels
 
 

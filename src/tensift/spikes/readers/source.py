@@ -1,8 +1,10 @@
 """What a reader finds in its files, before anything is checked or left out."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from decimal import Decimal
 from pathlib import Path
 
 import numpy as np
@@ -95,7 +97,8 @@ def as_text(values: ArrayLike) -> NDArray[np.str_]:
 
 
 def unit_names(names: Iterable[str]) -> list[str]:
-    """Names as typed, but `12.0` is `12` if all look so: MATLAB and Parquet keep ids as floats."""
-    parts = [name.partition(".") for name in names]
-    are_floats = all(whole.isdigit() and set(tail) == {"0"} for whole, _, tail in parts)
-    return [part[0] if are_floats else "".join(part) for part in parts]
+    """Names as typed, but `12.0` is `12` if all look so: MATLAB and NumPy save ids as floats."""
+    typed = list(names)
+    floats = [float(name) for name in typed if re.fullmatch(r"\d+\.0+|\d\.\d+e\+\d\d", name)]
+    are_whole = len(floats) == len(typed) and all(map(float.is_integer, floats))
+    return [f"{Decimal(name):.0f}" for name in typed] if are_whole else typed

@@ -12,12 +12,14 @@ from tensift.errors import InputError
 from tensift.spikes.readers.headers import ALIASES, stated_unit
 from tensift.spikes.readers.source import Source, check_size, grouped_units, unit_names
 
-REQUIRED, OPTIONAL = ("unit_id", "time"), ("area", "trial")
+# Sorters often number the units anew in each of these.
+SITES = ("area", "probe", "shank", "tetrode", "electrode", "channel", "session")
+REQUIRED, OPTIONAL = ("unit_id", "time"), (*SITES, "trial")
 
 
 def read_spike_table(path: Path) -> Source:
     code_of: dict[str, int] = {}
-    areas: dict[str, str] = {}
+    sites: dict[str, dict[str, str]] = {site: {} for site in SITES}
     owners, times, trial_starts = [], [], []
     for chunk in _parquet_chunks(path) if tables.is_parquet(path) else _text_chunks(path):
         codes, distinct = pd.factorize(chunk["unit_id"], use_na_sentinel=False)
@@ -29,9 +31,9 @@ def read_spike_table(path: Path) -> Source:
         owners.append(known[codes])
         times.append(chunk["time"].to_numpy(np.float64, na_value=np.nan))
         check_size(sum(map(len, times)), path)
-        if "area" in chunk:
-            first = chunk["area"].iloc[np.unique(codes, return_index=True)[1]]
-            areas |= {n: "" if pd.isna(a) else str(a) for n, a in zip(names, first, strict=True)}
+        for site in SITES:
+            if site in chunk:
+                _note_sites(chunk, site, sites[site], path)
         if "trial" in chunk:
             trial_starts.append(chunk.groupby("trial", observed=True)["time"].agg(["min", "max"]))
     if trial_starts:
@@ -39,7 +41,8 @@ def read_spike_table(path: Path) -> Source:
     typed = sorted(code_of, key=_natural_order)
     rank = np.argsort([code_of[name] for name in typed]).astype(np.int32)
     units = grouped_units(unit_names(typed), rank[np.concatenate(owners)], np.concatenate(times))
-    units.areas = {name: areas.get(was, "") for name, was in zip(units.names, typed, strict=True)}
+    areas = (sites["area"].get(name, "") for name in typed)
+    units.areas = dict(zip(units.names, areas, strict=True))
     units.time_unit = stated_unit(chunk.attrs["headers"]["time"]) or "s"
     return Source(units)
 
@@ -75,13 +78,26 @@ def _parquet_chunks(path: Path) -> Iterator[pd.DataFrame]:
             yield chunk
 
 
+def _note_sites(chunk: pd.DataFrame, site: str, site_of: dict[str, str], path: Path) -> None:
+    """Record each unit's area, channel or the like. An id in two would merge two neurons."""
+    pairs = chunk[["unit_id", site]].dropna().drop_duplicates()
+    for row, unit, place in pairs.itertuples():
+        if str(place) and site_of.setdefault(str(unit), str(place)) != str(place):
+            raise InputError(
+                f"{path}, row {row}: the unit '{unit}' has both '{site_of[str(unit)]}' and "
+                f"'{place}' in the column '{chunk.attrs['headers'][site]}'. If those are two "
+                "neurons, give each its own id; if not, delete that column."
+            )
+
+
 def _check_one_clock(spans: pd.DataFrame, path: Path) -> None:
     """Times from each trial's own onset would lay all trials on top of each other."""
     spans = spans.groupby(level=0, observed=True).agg({"min": "min", "max": "max"})
     if (spans["max"] - spans["min"]).sum() > 1.9 * (spans["max"].max() - spans["min"].min()):
         raise InputError(
             f"In {path}, the times start anew in each trial. Add each trial's start to them, so "
-            "that all are on one clock, and list the trials with --presentations."
+            "that all are on one clock, and list the trials with --presentations. If they are on "
+            "one clock already, delete the column of trials."
         )
 
 
