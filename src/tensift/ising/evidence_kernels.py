@@ -9,6 +9,10 @@ LARGEST_ODDS = np.float32(1e12)
 TOLERANCE = 0.01
 MOST_STEPS = 40
 
+# A call could reach another copy of a function, whose sums fastmath has ordered differently, and
+# the run that compiles would then differ from later ones in its last digits.
+_inlined = njit(fastmath=True, error_model="numpy", forceinline=True)
+
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 def test_last_feature(
@@ -71,7 +75,7 @@ def test_last_feature(
     return root, information, third / plain, squares
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@_inlined
 def _maximise(
     rows: tuple, features: np.ndarray, theta: np.ndarray, n_free: int, ridge: float, toll: float
 ) -> float:
@@ -115,7 +119,7 @@ def _maximise(
     return 0.0
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@_inlined
 def _residualise(features: np.ndarray, variance: np.ndarray, ridge: float) -> None:
     """Make the last feature orthogonal to the others."""
     last = len(features) - 1
@@ -127,7 +131,7 @@ def _residualise(features: np.ndarray, variance: np.ndarray, ridge: float) -> No
         _add(features[last], np.float32(-slopes[i]), features[i])
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@_inlined
 def _solve(
     features: np.ndarray, variance: np.ndarray, ridge: float, target: np.ndarray
 ) -> np.ndarray:
@@ -151,7 +155,7 @@ def _solve(
     return solution
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@_inlined
 def _objective(
     odds: np.ndarray, adjustment: np.ndarray, features: np.ndarray, theta: np.ndarray, ridge: float
 ) -> float:
@@ -167,7 +171,7 @@ def _objective(
     return total
 
 
-@njit(cache=True, nogil=True, fastmath=True, inline="always")
+@_inlined
 def _small_exp(value: np.float32) -> np.float32:
     """exp within a step's reach, as a polynomial, which the compiler can vectorise."""
     part = value / 8
@@ -176,7 +180,7 @@ def _small_exp(value: np.float32) -> np.float32:
     return np.float32(result**8)
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@_inlined
 def _dot(first: np.ndarray, second: np.ndarray) -> float:
     total = np.float32(0)
     for row in range(len(first)):
@@ -184,7 +188,7 @@ def _dot(first: np.ndarray, second: np.ndarray) -> float:
     return float(total)
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@_inlined
 def _weighted_dot(first: np.ndarray, second: np.ndarray, weights: np.ndarray) -> float:
     total = np.float32(0)
     for row in range(len(first)):
@@ -192,7 +196,7 @@ def _weighted_dot(first: np.ndarray, second: np.ndarray, weights: np.ndarray) ->
     return float(total)
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@_inlined
 def _add(target: np.ndarray, multiple: np.float32, values: np.ndarray) -> None:
     for row in range(len(target)):
         target[row] += multiple * values[row]

@@ -95,7 +95,7 @@ def weigh(
             adjustment[row] += share * corrections[stratum] * (skew[row] - mean_skews[stratum])
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True, fastmath=False)  # or it would take after its first caller
 def add_by_label(
     first: np.ndarray, second: np.ndarray, labels: np.ndarray, sums: np.ndarray
 ) -> None:
