@@ -1,4 +1,4 @@
-"""Write the hyperedges as a table and as a hypergraph, and summarize the findings."""
+"""Write the hyperedges as a table and as a hypergraph, and summarise the findings."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,7 +11,7 @@ from tensift.ising.result import load_fits
 from tensift.ising.settings import IsingSettings
 from tensift.settings import checked
 from tensift.spikes.preprocess_settings import PreprocessSettings
-from tensift.spikes.summary import summarize
+from tensift.spikes.summary import summarise
 from tensift.spikes.write import write_hif, write_hyperedges
 from tensift.tables import read_own_table
 
@@ -32,7 +32,7 @@ def main(
     write_hif(hif, results)
     spikes = Recording.load(recording[0]) if recording else None
     coding = checked(PreprocessSettings, preprocessing) if preprocessing else None
-    summarize(results, read_own_table(ingest), settings, coding, spikes).save(summary)
+    summarise(results, read_own_table(ingest), settings, coding, spikes).save(summary)
 
 
 if __name__ == "__main__":

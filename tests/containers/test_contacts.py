@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from tensift.containers.contacts import Bins, Cell, Contacts, Pixels
 from tensift.containers.rebin import rebin
 from tensift.errors import InputError
+from tensift.hic.merge import merge
 
 BINS = Bins.fixed({"chr1": 45, "chr2": 30}, 10)  # bins 0-4 and 5-7
 
@@ -47,7 +48,7 @@ def test_a_saved_container_comes_back_whole_or_in_part(contacts, tmp_path):
     assert loaded.bins.same_as(BINS)
     assert (loaded.bins.assembly, loaded.bins.estimated) == ("toy", ("chr2",))
     assert loaded.usable_counts().tolist() == [3, 0, 5]
-    assert listed(Contacts.load(tmp_path / "c.h5", slice(1, 3))) == {
+    assert listed(Contacts.load(tmp_path / "c.h5").select(slice(1, 3))) == {
         "empty": [],
         "p1/é": [[2, 3, 5]],
     }
@@ -55,7 +56,7 @@ def test_a_saved_container_comes_back_whole_or_in_part(contacts, tmp_path):
 
 def test_a_container_can_be_saved_over_the_file_that_it_maps(contacts, tmp_path):
     contacts.save(tmp_path / "c.h5")
-    Contacts.load(tmp_path / "c.h5", slice(2, 3)).save(tmp_path / "c.h5")
+    Contacts.load(tmp_path / "c.h5").select(slice(2, 3)).save(tmp_path / "c.h5")
     assert listed(Contacts.load(tmp_path / "c.h5")) == {"p1/é": [[2, 3, 5]]}
 
 
@@ -65,7 +66,7 @@ def test_selecting_and_concatenating(contacts):
     assert contacts.select(np.array([True, False, True])).total_counts().tolist() == [19, 5]
     assert np.shares_memory(contacts.select(slice(2, 3)).count, contacts.count)
     halves = [contacts.select(slice(0, 1)), contacts.select(slice(1, 3))]
-    assert listed(Contacts.concatenate(halves)) == listed(contacts)
+    assert listed(merge(halves)) == listed(contacts)
     with pytest.raises(InputError, match="no cell 'b'"):
         contacts.select(["b"])
 

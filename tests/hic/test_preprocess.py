@@ -11,8 +11,9 @@ from sklearn.metrics import adjusted_rand_score
 
 from tensift import Contacts, InputError, read_contacts
 from tensift.containers.bins import Bins
+from tensift.hic.agreement import adjusted_rand_index
 from tensift.hic.chromosomes import modelled_by_default
-from tensift.hic.demo import adjusted_rand_index, simulate_cells
+from tensift.hic.demo import simulate_cells
 from tensift.hic.metadata import cell_metadata
 from tensift.hic.preprocess import preprocess
 from tensift.hic.settings import MetadataSettings, PreprocessSettings, ReadSettings

@@ -46,9 +46,10 @@ def test_a_code_for_what_was_shown_is_a_condition(tmp_path, column):
     trials = TRIALS.assign(RT=response, trial_in_block=np.arange(24) % 4).rename(
         columns={"level": column, "start_time": "Trial start", "stop_time": "Trial end"}
     )
-    presentations = read_spikes(write_tables(tmp_path, trials=trials)).presentations
-    assert presentations.condition.tolist() == CONDITIONS
-    assert presentations.stop.tolist() == TRIALS["stop_time"].tolist()
+    recording = read_spikes(write_tables(tmp_path, trials=trials))
+    assert recording.presentations.condition.tolist() == CONDITIONS
+    assert recording.presentations.stop.tolist() == TRIALS["stop_time"].tolist()
+    assert "count or time trials: trial_in_block." in " ".join(recording.notes)
 
 
 def test_nwb_events_whose_stop_times_are_all_missing(tmp_path):

@@ -18,7 +18,7 @@ from tensift.ising.result import Gain, Hyperedge, IsingFit
 from tensift.ising.settings import IsingSettings
 from tensift.spikes.hypergraph import Hypergraph
 from tensift.spikes.preprocess_settings import PreprocessSettings
-from tensift.spikes.summary import PAPER_CAUTION, summarize
+from tensift.spikes.summary import PAPER_CAUTION, summarise
 from tensift.spikes.write import write_hif, write_hyperedges
 
 SAMPLES = Samples(
@@ -75,7 +75,7 @@ def test_xgi_opens_the_hypergraph(tmp_path):
 
 def test_the_summary_gives_control_power_and_skipped_stimuli():
     settings = IsingSettings(level=0.01, error_rate="fdr")
-    summary = summarize(RESULTS, [], settings, PreprocessSettings(bin=0.005, coding="spike"))
+    summary = summarise(RESULTS, [], settings, PreprocessSettings(bin=0.005, coding="spike"))
     assert "1 pair and 1 triple in 1 of 2 stimuli" in summary.headline
     assert "1 pair in the shuffled control" in summary.findings[0]
     assert "a size of 0.33 for 4-way" in summary.findings[0]
@@ -87,16 +87,16 @@ def test_the_summary_gives_control_power_and_skipped_stimuli():
 
 def test_the_summary_says_when_blocks_stand_in_for_trials(tmp_path):
     recording = read_spikes(write_tables(tmp_path) / "spikes.csv", block=3)
-    summary = summarize(RESULTS, [], IsingSettings(), PreprocessSettings(), recording)
+    summary = summarise(RESULTS, [], IsingSettings(), PreprocessSettings(), recording)
     assert "Blocks of 3 s" in summary.methods
     assert any("not in trials" in caution for caution in summary.cautions)
 
 
 def test_the_papers_method_is_never_called_tested():
-    summary = summarize([(TABLE, PAPER)], [], IsingSettings(method="paper"))
+    summary = summarise([(TABLE, PAPER)], [], IsingSettings(method="paper"))
     assert summary.cautions[0] == PAPER_CAUTION
     assert "held at" not in summary.headline + summary.methods
-    assert summarize([SKIPPED], [], IsingSettings()).headline == "Nothing could be fitted."
+    assert summarise([SKIPPED], [], IsingSettings()).headline == "Nothing could be fitted."
 
 
 def test_shares_count_places_in_hyperedges():

@@ -55,14 +55,6 @@ class Contacts:
         offsets = np.cumsum(sizes)
         return cls(bins, tuple(names), offsets, bin1, bin2, count, np.array(read, np.int64))
 
-    @classmethod
-    def concatenate(cls, parts: Sequence["Contacts"]) -> "Contacts":
-        """The cells of several containers that have the same bins."""
-        if not all(part.bins.same_as(parts[0].bins) for part in parts):
-            raise InputError("Contacts on different bins cannot be concatenated.")
-        cells = (cell for part in parts for cell in part)
-        return cls.from_cells(parts[0].bins, cells).with_records_of(parts)
-
     def with_records_of(self, parts: Sequence["Contacts"]) -> "Contacts":
         """These cells, with the drops, notes and annotations of the parts that they came from."""
         dropped: Counter[str] = Counter()
@@ -156,7 +148,6 @@ class Contacts:
         write_fields(Path(path), self)
 
     @classmethod
-    def load(cls, path: Path | str, cells: slice | None = None) -> "Contacts":
+    def load(cls, path: Path | str) -> "Contacts":
         """Open a saved container. Pixels are memory-mapped: only those that are used are read."""
-        contacts = cls(**read_fields(Path(path)))
-        return contacts if cells is None else contacts.select(cells)
+        return cls(**read_fields(Path(path)))

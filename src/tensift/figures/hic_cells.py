@@ -11,8 +11,10 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
-from tensift.figures.hic_layout import Grid, colour_bar, colour_of, log_ticks, shortened
+from tensift.figures.hic_layout import CompactGrid, colour_bar, colour_of, log_ticks
+from tensift.figures.panels import short
 from tensift.figures.style import GREY, PALETTE
+from tensift.wording import natural_key
 
 Floats = NDArray[np.floating]
 Labels = NDArray[np.integer]
@@ -28,11 +30,13 @@ def embedding_figure(
     further = embedding.shape[1] >= 4 and labels.max() >= 3
     panels = 2 + further + len(columns)
     across = 2 if panels in (2, 4) else 3
-    grid = Grid(-(-panels // across), across, (2.1, 2.1), (1.9, 0.85), (0.75, 1.35, 0.5, 0.3))
+    grid = CompactGrid(
+        -(-panels // across), across, (2.1, 2.1), (1.9, 0.85), (0.75, 1.35, 0.5, 0.3)
+    )
     places = iter(range(panels))
 
     def panel(title: str, first: int = 0) -> tuple[Axes, int]:
-        axes = grid.panel(place := next(places), shortened(title, 36))
+        axes = grid.panel(place := next(places), short(title, 36))
         axes.set(xlabel=f"z{first + 1}", ylabel=f"z{first + 2}")
         if len(embedding) > 1 and not np.ptp(embedding, axis=0).any():
             axes.text(
@@ -56,7 +60,7 @@ def depth_figure(
     depth: Labels, labels: Labels, confidence: Floats, distances: Floats, curves: Floats
 ) -> Figure:
     """`curves` holds each cluster's contact probability at `distances`, which are in bp."""
-    grid = Grid(1, 3, (2.4, 2.1), (0.85, 0), (0.75, 0.25, 0.5, 0.3))
+    grid = CompactGrid(1, 3, (2.4, 2.1), (0.85, 0), (0.75, 0.25, 0.5, 0.3))
     depth = np.maximum(depth, 1)
     _depth_by_cluster(grid.panel(0, "Depth"), depth, labels)
 
@@ -77,7 +81,7 @@ def depth_figure(
 
 
 def convergence_figure(loss: Floats, name: str, converged: bool) -> Figure:
-    grid = Grid(1, 1, (3.6, 2.4), (0, 0), (1.05, 0.3, 0.5, 0.3))
+    grid = CompactGrid(1, 1, (3.6, 2.4), (0, 0), (1.05, 0.3, 0.5, 0.3))
     axes = grid.panel(0, "The fit converged" if converged else "The fit stopped before converging")
     axes.plot(np.arange(1, len(loss) + 1), loss, marker="o" if len(loss) <= 40 else "", ms=3)
     axes.set(xlabel="Iteration", ylabel=name)
@@ -113,10 +117,7 @@ def _by_cluster(axes: Axes, points: Floats, labels: Labels) -> None:
 
 def _by_text(axes: Axes, points: Floats, texts: Sequence[str]) -> None:
     sizes = Counter(filter(None, texts))
-    shown = sorted(
-        (text for text, _ in sizes.most_common(MOST_VALUES)),
-        key=lambda text: (len(text) * text.isdigit(), text),
-    )
+    shown = sorted((text for text, _ in sizes.most_common(MOST_VALUES)), key=natural_key)
     colours = dict(zip(shown, PALETTE, strict=False))
     in_front = np.array([text in colours for text in texts])
     _scatter(axes, points[~in_front], GREY)
@@ -127,7 +128,7 @@ def _by_text(axes: Axes, points: Floats, texts: Sequence[str]) -> None:
 
 
 def _by_number(
-    grid: Grid, axes: Axes, place: int, points: Floats, values: NDArray[Any], norm: Normalize
+    grid: CompactGrid, axes: Axes, place: int, points: Floats, values: NDArray[Any], norm: Normalize
 ) -> None:
     known = np.isfinite(values)
     _scatter(axes, points[~known], GREY)
@@ -164,4 +165,4 @@ def _legend(axes: Axes, colours: Mapping[str, str]) -> None:
         np.full(len(colours), 1.06), heights, s=20, c=list(colours.values()), lw=0, **where
     )
     for text, height in zip(colours, heights, strict=True):
-        axes.text(1.1, height, shortened(text, 18), va="center", fontsize=7.5, **where)
+        axes.text(1.1, height, short(text, 18), va="center", fontsize=7.5, **where)

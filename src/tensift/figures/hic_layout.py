@@ -1,51 +1,25 @@
-"""Panels, colour bars and axes that the Hi-C figures share.
-
-Layout is in inches and fixed, since matplotlib's own layout draws every figure twice.
-"""
-
-from dataclasses import dataclass
+"""Panels, colour bars and axes that the Hi-C figures share."""
 
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import LogNorm
-from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
+from tensift.figures.panels import Grid
 from tensift.figures.style import GREY, PALETTE
 
 
-@dataclass
-class Grid:
-    rows: int
-    columns: int
-    size: tuple[float, float]  # of a panel
-    gaps: tuple[float, float]
-    margins: tuple[float, float, float, float]  # left, right, bottom, top
-
-    def __post_init__(self) -> None:
-        left, right, bottom, top = self.margins
-        self.width = left + self.columns * (self.size[0] + self.gaps[0]) - self.gaps[0] + right
-        self.height = top + self.rows * (self.size[1] + self.gaps[1]) - self.gaps[1] + bottom
-        self.figure = Figure(figsize=(self.width, self.height))
-
-    def corner(self, place: int) -> tuple[float, float]:
-        """The lower left corner of a panel; they are counted along the rows."""
-        row, column = divmod(place, self.columns)
-        return (
-            self.margins[0] + column * (self.size[0] + self.gaps[0]),
-            self.margins[2] + (self.rows - 1 - row) * (self.size[1] + self.gaps[1]),
-        )
+class CompactGrid(Grid):
+    """Small type and few ticks, for figures of many panels."""
 
     def panel(self, place: int, title: str = "") -> Axes:
-        axes = self.box(*self.corner(place), *self.size)
+        axes = super().panel(place)
         axes.set_title(title, y=1, fontsize=9)  # a given y spares the search for one
         return axes
 
     def box(self, left: float, bottom: float, width: float, height: float) -> Axes:
-        axes = self.figure.add_axes(
-            (left / self.width, bottom / self.height, width / self.width, height / self.height)
-        )
+        axes = super().box(left, bottom, width, height)
         axes.set_title("", y=1)
         axes.tick_params(labelsize=8)
         for axis in (axes.xaxis, axes.yaxis):
@@ -77,11 +51,6 @@ def log_ticks(axis: Axis) -> None:
 
 def colour_of(label: int) -> str:
     return GREY if label < 0 else PALETTE[label % len(PALETTE)]
-
-
-def shortened(text: str, most: int) -> str:
-    text = " ".join(text.split())
-    return text if len(text) <= most else f"{text[: most // 2 - 1]}…{text[-(most // 2) :]}"
 
 
 def _short_number(value: float) -> str:

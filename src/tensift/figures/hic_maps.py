@@ -12,7 +12,7 @@ from matplotlib.colors import LogNorm, Normalize
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
-from tensift.figures.hic_layout import Grid, colour_bar
+from tensift.figures.hic_layout import CompactGrid, colour_bar
 
 Floats = NDArray[np.floating]
 
@@ -31,7 +31,9 @@ def cluster_maps_figure(
 ) -> Figure:
     """Each cluster's map above the diagonal, and its log2 ratio to all below. NaN is grey."""
     across = len(titles) if len(titles) <= 4 else 3 if len(titles) in (5, 6, 9) else 4
-    grid = Grid(-(-len(titles) // across), across, (1.9, 1.9), (0.2, 0.4), (0.65, 1, 0.5, 0.3))
+    grid = CompactGrid(
+        -(-len(titles) // across), across, (1.9, 1.9), (0.2, 0.4), (0.65, 1, 0.5, 0.3)
+    )
     counts = _count_colours(maps)
     reach = np.quantile(np.abs(ratios[np.isfinite(ratios)]), 0.99) if len(titles) > 1 else 0
     changes = _colours("RdBu_r", Normalize(-max(reach, 0.1), max(reach, 0.1)))
@@ -51,7 +53,7 @@ def cluster_maps_figure(
 
 def denoising_figure(window: Window, titles: Sequence[str], maps: Mapping[str, Floats]) -> Figure:
     """A column for each cell, from `observed`, `denoised`, `imputed` and `false_zero` maps."""
-    grid = Grid(2, len(titles), (2.3, 2.3), (0.2, 0.2), (0.65, 1, 0.5, 0.45))
+    grid = CompactGrid(2, len(titles), (2.3, 2.3), (0.2, 0.2), (0.65, 1, 0.5, 0.45))
     counts = _count_colours(maps["denoised"])
     chances = _colours("Blues", Normalize(0, 1))
     below = np.tri(maps["observed"].shape[-1], k=-1, dtype=bool)[..., None]
@@ -94,7 +96,12 @@ def _painted(colours: ScalarMappable, values: Floats) -> NDArray[np.uint8]:
 
 
 def _show(
-    grid: Grid, place: int, title: str, window: Window, picture: NDArray[np.uint8], at_bottom: bool
+    grid: CompactGrid,
+    place: int,
+    title: str,
+    window: Window,
+    picture: NDArray[np.uint8],
+    at_bottom: bool,
 ) -> Axes:
     axes = grid.panel(place, title)
     start, end = window.start / 1e6, window.end / 1e6

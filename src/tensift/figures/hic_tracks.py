@@ -7,7 +7,8 @@ import numpy as np
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
-from tensift.figures.hic_layout import Grid, shortened
+from tensift.figures.hic_layout import CompactGrid
+from tensift.figures.panels import short
 from tensift.figures.style import NEGATIVE, POSITIVE
 
 
@@ -20,7 +21,7 @@ def tracks_figure(
 ) -> Figure:
     """One row for each group, on one scale, with the `marked` regions (in bp) shaded."""
     height = max(0.6, 1.8 / len(scores))
-    grid = Grid(len(scores), 1, (6.2, height), (0, 0.12), (0.7, 1.4, 0.5, 0.15))
+    grid = CompactGrid(len(scores), 1, (6.2, height), (0, 0.12), (0.7, 1.4, 0.5, 0.15))
     known = np.abs(np.concatenate([score[np.isfinite(score)] for score in scores.values()]))
     reach = 1.05 * known.max(initial=0.1)
     for place, (group, score) in enumerate(scores.items()):
@@ -31,7 +32,7 @@ def tracks_figure(
         for start, end in marked:
             axes.axvspan(start / 1e6, end / 1e6, color="#DDDDDD", lw=0, zorder=0)
         inside: dict[str, Any] = {"transform": axes.transAxes, "va": "center"}
-        axes.text(1.015, 0.5, shortened(group, 20), **inside)
+        axes.text(1.015, 0.5, short(group, 20), **inside)
         if np.isnan(score).all():
             axes.text(0.5, 0.5, "Too few bins with enough contacts", ha="center", **inside)
         axes.set(xlim=edges[[0, -1]] / 1e6, ylim=(-reach, reach), xlabel=f"{chrom} (Mb)")

@@ -1,6 +1,7 @@
 """Grids of panels with margins set in inches, since a layout engine draws each figure twice."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -9,6 +10,37 @@ from tensift.figures import style
 
 LETTER_INCHES = 0.068  # a generous width of one letter at 8 points
 LONGEST_LABEL = 28
+
+
+@dataclass
+class Grid:
+    rows: int
+    columns: int
+    size: tuple[float, float]  # of a panel
+    gaps: tuple[float, float]
+    margins: tuple[float, float, float, float]  # left, right, bottom, top
+
+    def __post_init__(self) -> None:
+        left, right, bottom, top = self.margins
+        self.width = left + self.columns * (self.size[0] + self.gaps[0]) - self.gaps[0] + right
+        self.height = top + self.rows * (self.size[1] + self.gaps[1]) - self.gaps[1] + bottom
+        self.figure = Figure(figsize=(self.width, self.height))
+
+    def corner(self, place: int) -> tuple[float, float]:
+        """The lower left corner of a panel; they are counted along the rows."""
+        row, column = divmod(place, self.columns)
+        return (
+            self.margins[0] + column * (self.size[0] + self.gaps[0]),
+            self.margins[2] + (self.rows - 1 - row) * (self.size[1] + self.gaps[1]),
+        )
+
+    def panel(self, place: int) -> Axes:
+        return self.box(*self.corner(place), *self.size)
+
+    def box(self, left: float, bottom: float, width: float, height: float) -> Axes:
+        return self.figure.add_axes(
+            (left / self.width, bottom / self.height, width / self.width, height / self.height)
+        )
 
 
 def grid(
@@ -24,18 +56,9 @@ def grid(
 ) -> tuple[Figure, list[Axes]]:
     """`count` panels of one size, each with these margins, above a `foot` for a legend."""
     columns = min(columns, count)
-    rows = -(-count // columns)
-    across, down = left + size[0] + right, bottom + size[1] + top
-    width, height = columns * across, rows * down + foot
-    figure = Figure(figsize=(width, height))
-    corners = [
-        (place % columns * across + left, height - (place // columns + 1) * down + bottom)
-        for place in range(count)
-    ]
-    return figure, [
-        figure.add_axes((x / width, y / height, size[0] / width, size[1] / height))
-        for x, y in corners
-    ]
+    gaps, margins = (left + right, bottom + top), (left, right, bottom + foot, top)
+    layout = Grid(-(-count // columns), columns, size, gaps, margins)
+    return layout.figure, [layout.panel(place) for place in range(count)]
 
 
 def set_title(axes: Axes, text: str) -> None:

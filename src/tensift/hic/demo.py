@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from tensift.containers.bins import Bins
 from tensift.containers.contacts import Cell, Contacts
 from tensift.containers.pixels import Pixels
+from tensift.hic.agreement import adjusted_rand_index
 from tensift.tables import read_own_table
 
 LENGTHS = {"chr1": 60_000_000, "chr2": 48_000_000, "chr3": 36_000_000}
@@ -58,16 +59,3 @@ def score_clusters(cells: Path, truth: Path) -> dict[str, float]:
         "true types": len(set(types.values())),
         "cells set aside": found.count(""),
     }
-
-
-def adjusted_rand_index(one: list[str], other: list[str]) -> float:
-    """As scikit-learn's, whose import would take longer than the rest of the demo's job."""
-
-    def pairs(labels: object) -> float:
-        sizes = np.unique(np.asarray(labels), axis=0, return_counts=True)[1]
-        return float((sizes * (sizes - 1)).sum() / 2)
-
-    together, either = pairs(np.column_stack([one, other])), (pairs(one), pairs(other))
-    chance = either[0] * either[1] / (len(one) * (len(one) - 1) / 2)
-    best = sum(either) / 2
-    return 1.0 if best == chance else (together - chance) / (best - chance)

@@ -7,7 +7,7 @@ from tensift.containers.bins import Bins, chrom_key
 from tensift.containers.rebin import are_fragments, lengths_conflict
 from tensift.errors import InputError, listing
 from tensift.hic.chromosomes import is_conventional
-from tensift.hic.inputs import natural_key
+from tensift.wording import natural_key
 
 DEFAULT_RESOLUTION = 1_000_000
 FINEST_KEPT = 100_000  # single cells are too sparse for finer bins, unless the user asks

@@ -10,6 +10,7 @@ from pathlib import Path
 from tensift.errors import InputError, listing
 from tensift.files import require_file
 from tensift.hic.settings import ReadSettings
+from tensift.wording import natural_key
 
 MAX_CELLS = 1_000_000
 
@@ -49,12 +50,6 @@ class InputFile:
 
 def without_extensions(name: str) -> str:
     return _EXTENSIONS.sub("", name) or name
-
-
-def natural_key(name: str) -> tuple[list[str | int], str]:
-    """Sorts `cell2` before `cell10`."""
-    pieces = re.split(r"([0-9]{1,30})", name)
-    return [int(piece) if place % 2 else piece for place, piece in enumerate(pieces)], name
 
 
 def input_files(settings: ReadSettings) -> list[Path]:
@@ -146,7 +141,7 @@ def _in_sheet(sheet: Path) -> list[InputFile]:
             files.append(InputFile(_checked(sheet.parent / path), group, name, columns))
         except InputError as error:
             raise InputError(f"{sheet}, row {row}: {error}") from None
-    uses = Counter((os.path.abspath(file.path), file.group) for file in files)
+    uses = Counter((os.path.normpath(file.path), file.group) for file in files)
     if repeated := [path for (path, _), count in uses.items() if count > 1]:
         raise InputError(f"{sheet} lists {listing(repeated, 5)} more than once.")
     return files

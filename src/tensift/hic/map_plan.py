@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from tensift.containers.contacts import Bins, Contacts
 from tensift.errors import InputError, listing
 from tensift.hic.output_settings import MapSettings
-from tensift.hic.wording import byte_size
+from tensift.wording import byte_size
 from tensift.zits.bands import modelled_pairs
 from tensift.zits.model import FittedModel
 

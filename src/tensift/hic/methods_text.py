@@ -2,7 +2,7 @@
 
 from tensift import __version__
 from tensift.hic.map_plan import bin_width
-from tensift.hic.wording import base_pairs, counted
+from tensift.wording import base_pairs, counted
 from tensift.zits.model import FittedModel
 
 

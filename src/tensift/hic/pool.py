@@ -16,12 +16,12 @@ from tensift.errors import InputError, listing
 from tensift.hic.balance import balance
 from tensift.hic.read import read_share
 from tensift.hic.settings import ReadSettings
-from tensift.hic.wording import base_pairs, counted
 from tensift.hic.write_cooler import PixelTable, create_mcool, write_cool
 from tensift.parallel import thread_map
 from tensift.progress import track
 from tensift.report.summary import Summary, Table
 from tensift.tables import read_own_table, write_table
+from tensift.wording import base_pairs, counted
 
 INDEX = "groups.tsv"
 HALF_COLUMN = "half_count"  # the contacts of every second cell, which show the noise in a group

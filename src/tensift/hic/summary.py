@@ -7,13 +7,13 @@ import numpy as np
 
 from tensift.containers.contacts import Contacts
 from tensift.errors import listing
+from tensift.hic.agreement import adjusted_rand_index
 from tensift.hic.cell_table import Metadata, column_of, output_names
-from tensift.hic.demo import adjusted_rand_index
 from tensift.hic.map_plan import MapPlan, bin_width
 from tensift.hic.methods_text import methods_paragraph
 from tensift.hic.output_settings import MapSettings
-from tensift.hic.wording import base_pairs, byte_size, counted
 from tensift.report.summary import Summary, Table
+from tensift.wording import base_pairs, byte_size, counted
 from tensift.zits.model import FittedModel
 
 Rows = list[dict[str, str]]

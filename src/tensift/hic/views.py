@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 
 from tensift.containers.contacts import Contacts
 from tensift.figures.hic_cells import convergence_figure, depth_figure, embedding_figure
-from tensift.figures.hic_layout import shortened
 from tensift.figures.hic_maps import Window, cluster_maps_figure, denoising_figure
+from tensift.figures.panels import short
 from tensift.hic.cell_table import Metadata, as_measurements, column_of
 from tensift.hic.map_plan import bin_width
-from tensift.hic.wording import counted
+from tensift.wording import counted
 from tensift.zits.bands import modelled_pairs
 from tensift.zits.maps import cell_maps, cluster_maps, to_dense
 from tensift.zits.model import FittedModel
@@ -106,7 +106,7 @@ def _cells(contacts: Contacts, model: FittedModel, depth: NDArray[np.int64]) -> 
         for name in ("observed", "denoised", "imputed", "false_zero")
     }
     titles = [
-        f"{shortened(contacts.cells[cell], 32)}\n{counted(depth[cell], 'contact')} used"
+        f"{short(contacts.cells[cell], 32)}\n{counted(depth[cell], 'contact')} used"
         for cell in cells
     ]
     return denoising_figure(window, titles, maps)

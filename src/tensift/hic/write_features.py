@@ -11,9 +11,9 @@ from matplotlib.figure import Figure
 from tensift.errors import listing
 from tensift.figures.hic_tracks import tracks_figure
 from tensift.hic.differences import MOST_REGIONS, NOISE_MARGIN, Difference, Scores
-from tensift.hic.wording import base_pairs, counted
 from tensift.report.summary import Summary, Table
 from tensift.tables import write_table
+from tensift.wording import base_pairs, counted
 
 Found = Mapping[Scores, list[Difference]]
 

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tensift.hic.write_cooler import hdf5_name
+from tensift.wording import natural_key
 
 Column = NDArray[Any] | Sequence[str]  # text becomes categories, with "" as missing
 
@@ -47,8 +48,7 @@ def _write_frame(group: h5py.Group, columns: Mapping[str, Column]) -> None:
 
 
 def _write_categories(group: h5py.Group, column: Sequence[str]) -> None:
-    # Shorter first, so that cluster 10 follows cluster 9.
-    categories = sorted(set(column) - {""}, key=lambda text: (len(text) * text.isdigit(), text))
+    categories = sorted(set(column) - {""}, key=natural_key)
     code = {text: place for place, text in enumerate(categories)}
     _encoded(group, "categorical", "0.2.0").attrs["ordered"] = False
     _write_text(group, "categories", categories)

@@ -43,13 +43,29 @@ def label_trials(
         if varying:
             described.append(f"{name}, {len(set(first_alike[own])):,} from {listing(varying)}")
     notes = [f"Conditions: {'; '.join(described)}."] if described else []
-    unused = [name for name in columns if name not in parameters and not _is_bookkeeping(name)]
-    if chosen is None and unused:
-        notes.append(
-            f"These columns seldom repeat a value, so they define no condition: {listing(unused)}. "
-            "Choose the columns with --condition."
-        )
+    if chosen is None:
+        notes += _notes_on_unused({k: v for k, v in columns.items() if k not in parameters})
     return stimulus, np.unique(first_alike, return_inverse=True)[1], notes
+
+
+def _notes_on_unused(columns: Columns) -> list[str]:
+    """A condition that is overlooked makes false couplings, so each doubtful column is named."""
+    counting = [
+        name
+        for name, values in columns.items()
+        if name != "stimulus" and _varies(values) and not _is_measurement(name, values)
+    ]
+    unused = {
+        "Conditions: these columns repeat values, but seem only to count or time trials": counting,
+        "These columns seldom repeat a value, so they define no condition": [
+            name for name in columns if not _is_bookkeeping(name)
+        ],
+    }
+    return [
+        f"{why}: {listing(names)}. Choose the columns with --condition."
+        for why, names in unused.items()
+        if names
+    ]
 
 
 def _varies(values: np.ndarray) -> bool:

@@ -13,6 +13,7 @@ from tensift.spikes.hypergraph import order_name
 from tensift.spikes.methods_text import error_control, methods_paragraph
 from tensift.spikes.preprocess_settings import PreprocessSettings
 from tensift.spikes.write import Results, are_spikes, join_names
+from tensift.wording import counted
 
 MOST_LISTED = 25  # hyperedges of each stimulus and order
 DESCRIPTIONS = ("Coding:", "Conditions:")  # readers' notes that start so warn of nothing
@@ -31,7 +32,7 @@ TABLE_CAUTION = (
 )
 
 
-def summarize(
+def summarise(
     results: Results,
     record: list[dict[str, str]],
     settings: IsingSettings,
@@ -62,10 +63,6 @@ def summarize(
     )
 
 
-def _counted(count: int, one: str, many: str = "") -> str:
-    return f"{count:,} {one}" if count == 1 else f"{count:,} {many or one + 's'}"
-
-
 def _by_order(edges: Iterable[Hyperedge]) -> Counter[int]:
     return Counter(len(edge.nodes) for edge in edges)
 
@@ -73,7 +70,7 @@ def _by_order(edges: Iterable[Hyperedge]) -> Counter[int]:
 def _in_words(edges: Iterable[Hyperedge]) -> str:
     nouns = {2: "pair", 3: "triple"}
     counts = [
-        _counted(count, nouns.get(order, f"{order}-way hyperedge"))
+        counted(count, nouns.get(order, f"{order}-way hyperedge"))
         for order, count in sorted(_by_order(edges).items())
     ]
     return " and ".join(filter(None, [", ".join(counts[:-1]), *counts[-1:]])) or "no hyperedge"
@@ -85,7 +82,7 @@ def _headline(results: Results, fitted: Results, settings: IsingSettings) -> str
     edges = [edge for _, fit in fitted for edge in fit.hyperedges]
     if are_spikes(results):
         of_all = f"{len(fitted)} of " if len(fitted) < len(results) else ""
-        where = f"in {of_all}{_counted(len(results), 'stimulus', 'stimuli')}"
+        where = f"in {of_all}{counted(len(results), 'stimulus', 'stimuli')}"
     else:
         where = f"among {len(fitted[0][0].nodes):,} columns"
     if settings.method == "paper":
@@ -98,7 +95,7 @@ def _finding(samples: Samples, fit: IsingFit) -> str:
     name = f"{samples.name}: " if samples.name else ""
     if fit.skipped:
         return f"{name}skipped. {fit.skipped}" if name else fit.skipped
-    nodes = _counted(len(samples.nodes), "unit" if name else "column")
+    nodes = counted(len(samples.nodes), "unit" if name else "column")
     text = f"{_in_words(fit.hyperedges)} among {nodes}, in {len(samples.x):,} rows"
     if fit.control is not None:
         text += f"; {_in_words(fit.control)} in the shuffled control"

@@ -13,13 +13,14 @@ from tensift.containers.pixels import Pixels
 from tensift.containers.rebin import OTHER_CHROMOSOME
 from tensift.errors import InputError, listing
 from tensift.hic.genome import DEFAULT_RESOLUTION, Genome, default_resolution
-from tensift.hic.inputs import InputFile, check_cell_count, natural_key
+from tensift.hic.inputs import InputFile, check_cell_count
 from tensift.hic.readers.counts import BLACKLISTED, MIRRORED, TOO_CLOSE, MirrorCheck
 from tensift.hic.readers.list_layout import recognise
 from tensift.hic.readers.list_rows import UNMAPPED, Coder, Rows, read_head, read_rows
 from tensift.hic.readers.pixel_sums import PixelSums
 from tensift.hic.readers.source import Target
 from tensift.hic.settings import ReadSettings
+from tensift.wording import natural_key
 
 ONE_END_UNMAPPED = "an end is unmapped"
 OUTSIDE = "past the end of a chromosome"

@@ -15,7 +15,7 @@ from tensift.containers.pixels import Pixels
 from tensift.containers.rebin import OTHER_CHROMOSOME, move, without
 from tensift.errors import InputError, listing
 from tensift.hic.genome import DEFAULT_RESOLUTION, Genome
-from tensift.hic.inputs import InputFile, natural_key
+from tensift.hic.inputs import InputFile
 from tensift.hic.readers.cool_bins import read_bins, text_attribute
 from tensift.hic.readers.counts import (
     BLACKLISTED,
@@ -28,6 +28,7 @@ from tensift.hic.readers.counts import (
 from tensift.hic.readers.hdf5 import UnzipError, open_column, read_column
 from tensift.hic.readers.source import Target
 from tensift.hic.settings import ReadSettings
+from tensift.wording import natural_key
 
 MAX_CELL_PIXELS = 50_000_000
 

@@ -23,6 +23,7 @@ POSITIONAL = {
     "bandnorm": (0, 1, 2, 3, 4),
     "dipc": (0, 1, 3, 4),
 }
+LABELS = ("cell", "pair_type")  # taken from a header in any layout
 COUNT_FROM_ZERO = ("bandnorm", "dipc", "higashi")
 ALIASES = {
     "chrom1": ("chr1", "chromosome1", "chrA", "chromA", "seqnames1"),
@@ -144,7 +145,7 @@ def _find_columns(
 ) -> tuple[str, dict[str, int]]:
     width = len(rows[0])
     named = {role: place for role, place in _named_places(tuple(header)).items() if place < width}
-    labels = {role: named[role] for role in ("cell", "pair_type") if role in named}
+    labels = {role: place for role, place in named.items() if role in LABELS}
     if settings.columns:
         name, columns = name or "own", _own_columns(path, settings.columns, header, width)
         columns |= labels

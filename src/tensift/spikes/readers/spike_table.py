@@ -1,6 +1,5 @@
 """A table with a row for each spike: its unit and its time."""
 
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -11,6 +10,7 @@ from tensift import tables
 from tensift.errors import InputError
 from tensift.spikes.readers.headers import ALIASES, stated_unit
 from tensift.spikes.readers.source import Source, check_size, grouped_units, unit_names
+from tensift.wording import natural_key
 
 # Sorters often number the units anew in each of these.
 SITES = ("area", "probe", "shank", "tetrode", "electrode", "channel", "session")
@@ -38,7 +38,7 @@ def read_spike_table(path: Path) -> Source:
             trial_starts.append(chunk.groupby("trial", observed=True)["time"].agg(["min", "max"]))
     if trial_starts:
         _check_one_clock(pd.concat(trial_starts), path)
-    typed = sorted(code_of, key=_natural_order)
+    typed = sorted(code_of, key=natural_key)
     rank = np.argsort([code_of[name] for name in typed]).astype(np.int32)
     units = grouped_units(unit_names(typed), rank[np.concatenate(owners)], np.concatenate(times))
     areas = (sites["area"].get(name, "") for name in typed)
@@ -99,9 +99,3 @@ def _check_one_clock(spans: pd.DataFrame, path: Path) -> None:
             "that all are on one clock, and list the trials with --presentations. If they are on "
             "one clock already, delete the column of trials."
         )
-
-
-def _natural_order(name: str) -> tuple[list[tuple[int, str]], str]:
-    """Sorts unit 2 before unit 10."""
-    parts = re.findall(r"([0-9]{1,18})|([^0-9]+)", name)
-    return [(int(digits or -1), letters) for digits, letters in parts], name
