@@ -10,6 +10,7 @@ from sklearn.metrics import adjusted_rand_score
 from zits.planted import plant
 
 from tensift import ZITS, Contacts, InputError
+from tensift.containers.contacts import Bins, Cell, Pixels
 from tensift.zits import default_fit
 
 TYPES = np.arange(30) % 2
@@ -128,3 +129,10 @@ def test_any_small_counts_give_finite_results(method, seed, n_cells, n_bins, mea
 def test_bad_input_is_named(counts, options, message):
     with pytest.raises(InputError, match=message):
         ZITS(**options).fit(counts)
+
+
+@pytest.mark.parametrize(("method", "n_bins"), [("default", 320_001), ("paper", 3001)])
+def test_too_many_bins_are_refused(method, n_bins):
+    cell = Cell("a", Pixels(*np.array([[0], [1], [1]])), 1)
+    with pytest.raises(InputError, match="coarser resolution"):
+        ZITS(method=method).fit(Contacts.from_cells(Bins.fixed({"chr1": n_bins}, 1), [cell]))

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from tensift.containers.contacts import Contacts
+from tensift.containers.contacts import Bins, Contacts
 from tensift.errors import InputError
 from tensift.zits.cautions import cautions_of
 from tensift.zits.default_fit import fit_default
@@ -18,12 +18,14 @@ from tensift.zits.pixels import cis_pixels
 from tensift.zits.settings import ZitsSettings
 
 MAX_CLUSTERS = 200
+MAX_MODELLED_BINS = 320_000  # a human genome at 10 kb
 
 
 def fit_zits(
     contacts: Contacts, settings: ZitsSettings, batches: Sequence[str] | None = None
 ) -> FittedModel:
     """`batches` names each cell's batch."""
+    _check_bins(contacts.bins)
     contacts, nonzero_pairs = _without_silent_bins(contacts)
     depths = Depths.of(contacts)
     cells = np.flatnonzero(depths.total)
@@ -72,6 +74,15 @@ def _without_silent_bins(contacts: Contacts) -> tuple[Contacts, int]:
             "is nothing to fit. Check the chosen chromosomes, or choose a finer resolution."
         )
     return replace(contacts, bins=replace(bins, mappable=touched)), nonzero_pairs
+
+
+def _check_bins(bins: Bins) -> None:
+    n_bins = sum(len(bins.start[bins.span(chrom)]) for chrom in bins.modelled_chroms)
+    if n_bins > MAX_MODELLED_BINS:
+        raise InputError(
+            f"The chromosomes to model have {n_bins:,} bins, and the fit's limit is "
+            f"{MAX_MODELLED_BINS:,}. Choose a coarser resolution, or fewer chromosomes."
+        )
 
 
 def _check_clusters(n_clusters: int | None, n_cells: int) -> None:
