@@ -8,6 +8,7 @@ from tensift.errors import InputError, listing
 from tensift.hic.inputs import CELL_ALIASES, without_extensions
 from tensift.hic.settings import MetadataSettings
 from tensift.tables import match_columns, read_table
+from tensift.wording import counted
 
 Columns = dict[str, dict[str, str]]  # {column: {cell: text}}
 
@@ -21,7 +22,7 @@ def cell_metadata(contacts: Contacts, settings: MetadataSettings) -> Columns:
         columns = _with_column(columns, settings.batch, "--batch")
         if lacking := [cell for cell in contacts.cells if not columns[settings.batch].get(cell)]:
             raise InputError(
-                f"The column '{settings.batch}' gives no batch for {len(lacking):,} cells: "
+                f"Column '{settings.batch}' gives no batch for {counted(len(lacking), 'cell')}: "
                 f"{listing(lacking, 5)}. Add them to {settings.cells or 'the sample sheet'}."
             )
     if settings.groups and (settings.groups != "cluster" or "cluster" in columns):
