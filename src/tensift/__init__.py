@@ -14,6 +14,7 @@ _HOMES = {
     "ZITS": "zits.estimator",
     "load_model": "model_file",
     "nodewise_lasso_path": "ising.lasso",
+    "preprocess_spikes": "spikes.stimuli",
     "read_contacts": "hic.read",
     "read_spikes": "spikes.read",
     "recovery_conditions": "ising.theory",

@@ -12,7 +12,7 @@ from typing import Annotated, Any, Literal, TypeVar
 import msgspec
 from msgspec import Meta
 
-from tensift.errors import InputError
+from tensift.errors import InputError, suggestion
 
 Settings = TypeVar("Settings")
 
@@ -48,6 +48,20 @@ def checked(cls: type[Settings], values: Mapping[str, Any]) -> Settings:
             raise InputError(str(error)) from None
         cause, name = where.groups()
         raise InputError(f"Setting '{name}' cannot be {own[name]!r}: {cause}.") from None
+
+
+def from_keywords(keywords: Mapping[str, Any], *classes: type) -> dict[str, Any]:
+    """Refuse keywords that are no fields of `classes`. A list may be one value, or `"a,b"`."""
+    types = {field.name: field.type for cls in classes for field in fields(cls)}
+    values = {}
+    for name, value in keywords.items():
+        if name not in types:
+            raise InputError(f"There is no setting '{name}'. {suggestion(name, types)}")
+        if isinstance(value, str | int) and "tuple[" in str(types[name]):
+            value = value.split(",") if isinstance(value, str) else [value]
+        if value is not None:
+            values[name] = value
+    return values
 
 
 def _plain_value(value: Any) -> Any:

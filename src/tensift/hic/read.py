@@ -2,14 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import fields, replace
+from dataclasses import replace
 from itertools import chain
 from os import PathLike, fspath
 from typing import Any
 
 from tensift.containers.bins import Bins
 from tensift.containers.contacts import Cell, Contacts
-from tensift.errors import InputError, listing, suggestion
+from tensift.errors import listing
 from tensift.hic.genome import common_bins
 from tensift.hic.inputs import InputFile, check_cell_count, contact_files
 from tensift.hic.merge import check_distinct
@@ -21,7 +21,7 @@ from tensift.hic.readers.source import Source, Target
 from tensift.hic.settings import PreprocessSettings, ReadSettings
 from tensift.parallel import thread_map
 from tensift.progress import track
-from tensift.settings import checked
+from tensift.settings import checked, from_keywords
 
 # With this many files for each part, parts share out files without opening the others'.
 FILES_PER_PART = 10
@@ -38,12 +38,7 @@ def read_contacts(paths: Location | Iterable[Location], **settings: Any) -> Cont
 
     >>> contacts = read_contacts("cells/", chrom_sizes="mm10.chrom.sizes", resolution=500_000)
     """
-    known = [field.name for field in (*fields(ReadSettings), *fields(PreprocessSettings))]
-    for name, value in settings.items():
-        if name not in known:
-            raise InputError(f"There is no setting '{name}'. {suggestion(name, known)}")
-        if name in ("chroms", "columns") and not isinstance(value, list | tuple):
-            settings[name] = value.split(",") if isinstance(value, str) else value or ()
+    settings = from_keywords(settings, ReadSettings, PreprocessSettings)
     locations = [paths] if isinstance(paths, str | PathLike) else paths
     reading = checked(ReadSettings, settings | {"input": [fspath(path) for path in locations]})
     preprocessing = checked(PreprocessSettings, {"min_contacts": 0} | settings)

@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from dataclasses import fields
 from pathlib import Path
 from typing import Any
 from unicodedata import normalize
@@ -10,8 +9,8 @@ from unicodedata import normalize
 import numpy as np
 
 from tensift.containers.spikes import Recording
-from tensift.errors import InputError, listing, suggestion
-from tensift.settings import checked
+from tensift.errors import InputError, listing
+from tensift.settings import checked, from_keywords
 from tensift.spikes import clocks, inputs
 from tensift.spikes.readers import side_tables
 from tensift.spikes.readers.source import Source, Units, check_distinct, check_size
@@ -24,12 +23,7 @@ def read_spikes(path: str | Path | int, **settings: Any) -> Recording:
 
     `settings` are the fields of `tensift.spikes.settings.ReadSettings`, such as `presentations`.
     """
-    known = [field.name for field in fields(ReadSettings)]
-    for name, value in settings.items():
-        if name not in known:
-            raise InputError(f"Unknown setting '{name}'. {suggestion(name, known)}")
-        if name in ("condition", "intervals") and isinstance(value, str):
-            settings[name] = value.split(",")
+    settings = from_keywords(settings, ReadSettings)
     chosen = checked(ReadSettings, settings | {"input": str(path)})
     if chosen.reader == "allensdk":
         raise InputError("allensdk runs in its own environment: use `tensift spikes` for it.")
