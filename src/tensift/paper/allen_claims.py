@@ -40,7 +40,7 @@ def hypergraphs(table: pd.DataFrame) -> Iterator[Finding]:
 
 
 def shuffled(table: pd.DataFrame) -> Iterator[Finding]:
-    found = f"Shuffled trials, which hold no interaction, give {len(table):,} 4-way hyperedges."
+    found = f"4-way hyperedges in shuffled trials, over all stimuli: {len(table):,}."
     yield Finding("", found, UNTESTED)
 
 

@@ -96,7 +96,7 @@ def ising_network(table: pd.DataFrame) -> Iterator[Finding]:
 
 def _pooled(table: pd.DataFrame, method: str, measure: str) -> str:
     rows = select(table, measure=measure, method=method)
-    return f"{np.average(rows['mean'], weights=rows['count']):.1%}" if len(rows) else "undefined"
+    return f"{np.average(rows['mean'], weights=rows['count']):.2%}" if len(rows) else "undefined"
 
 
 def _mixing(table: pd.DataFrame) -> str:

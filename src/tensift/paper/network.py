@@ -41,8 +41,8 @@ def read_friends(path: Path) -> Friends:
     for row, one, other in table.iloc[:, :2].itertuples():
         if not one or not other:
             raise InputError(
-                f"{path}, row {row}: the first two columns must hold the two names of a friendship. "
-                "Remove any column of row numbers."
+                f"{path}, row {row}: the first two columns must hold the two names of a "
+                "friendship. Remove any column of row numbers."
             )
         if one != other:
             friends[one].add(other)

@@ -120,7 +120,7 @@ def zits_ablation(table: pd.DataFrame) -> Iterator[Finding]:
     yield Finding(
         "Smoothing improves the estimate of the intensity.",
         f"Without smoothing, the error of λ is {span(unsmoothed['smooth'], '.1f')} times as large "
-        f"when α lies inside the basis, and {span(unsmoothed['rough'], '.2f')} times on the "
+        f"when α lies inside the basis, and {span(unsmoothed['rough'], ',.1f')} times on the "
         "paper's rough α.",
         verdict(unsmoothed > 1),
     )
