@@ -73,7 +73,8 @@ def test_a_config_as_people_type_it_equals_the_clean_one(tmp_path, clean, typed)
         ("    input: [a b.scool]\n", "", "needs an 'input'"),
         ('"001"', "../up", "names a folder"),
         ("    clusters", "\tclusters", "not valid YAML"),
-        (CLEAN, "", "Expected 'key: value'"),
+        (CLEAN, "", "needs 'datasets:'"),
+        (CLEAN, "a,b", "Expected 'key: value'"),
     ],
 )
 def test_a_faulty_config_is_refused_with_its_cause(tmp_path, clean, typed, message):

@@ -86,7 +86,7 @@ def parse_config(raw: Any) -> Config:
 
 
 def parse_dataset(name: str, entry: Any, folder: Path) -> Dataset:
-    kinds = [value for key, value in _pairs(entry, "a data set") if key == "kind"]
+    kinds = [value for key, value in _pairs(entry, "a data set") if key == "kind" and value]
     if not kinds:
         raise InputError(f"It needs a 'kind': one of {listing(STAGES)}.")
     kind = str(kinds[0]).lower()
@@ -113,7 +113,7 @@ def load_config(path: Path) -> dict[str, Any]:
     """Read YAML with values as typed: `001` and `no` are names unless a setting says otherwise."""
     try:
         with path.open("rb") as stream:
-            return yaml.load(stream, _TextLoader)
+            return yaml.load(stream, _TextLoader) or {}
     except OSError as error:
         raise InputError(f"Cannot read the config {path}: {error.strerror}.") from None
     except yaml.YAMLError as error:
