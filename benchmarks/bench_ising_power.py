@@ -60,14 +60,15 @@ def interaction_p(x, strata):
 
 
 def robust_p(case, group):
-    """Tensift's own test of one hyperedge, on its columns alone."""
+    """Tensift's own test of one hyperedge, on its columns alone, with all its subsets fitted."""
     from tensift.ising.evidence import weigh_evidence
     from tensift.ising.levels import Levels
-    from tensift.ising.model import Model
+    from tensift.ising.model import Model, proper_subsets
     from tensift.ising.rows import Rows
 
     rows = Rows(case.x[:, group].T, case.trials, case.strata.T)
-    [test] = weigh_evidence(Model(rows), [tuple(range(len(group)))]).values()
+    edges = [tuple(range(len(group)))]
+    [test] = weigh_evidence(Model(rows).with_edges(proper_subsets(edges)), edges).values()
     return Levels(2, range(2, 3), 0.05, False, rows.degrees_of_freedom).p_value(test.z)
 
 
