@@ -25,7 +25,7 @@ LARGEST_STEP = 2.5  # of any row's log odds
 STALE_STEP = 0.5  # once log odds have moved this far, the curvature is worked out again
 TOLERANCE = 0.02  # twice the log likelihood that a further step would gain
 MOST_STEPS = 50
-THREADED_ROWS = 2000  # with fewer, Python's share of the work makes threads a loss
+THREADED_ROWS = 20_000  # with fewer, calls are so short that handing over the GIL costs more
 
 
 @dataclass(frozen=True)
