@@ -1,8 +1,6 @@
 """Writes hyperedges as a table, and in the Hypergraph Interchange Format (HIF)."""
 
-import csv
-import io
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,20 +8,13 @@ import msgspec
 
 from tensift import __version__
 from tensift.containers.samples import Samples
-from tensift.ising.result import Hyperedge, IsingFit
+from tensift.ising.result import Hyperedge, IsingFit, join_names
 from tensift.tables import write_table
 
 Results = Sequence[tuple[Samples, IsingFit]]
 
 COLUMNS = ("order", "nodes", "weight", "se", "p_value")
 SPIKE_COLUMNS = ("stimulus", "areas")
-
-
-def join_names(names: Iterable[str]) -> str:
-    """Names joined by commas as one line of CSV, so that a name with a comma gets quotes."""
-    line = io.StringIO()
-    csv.writer(line).writerow(names)
-    return line.getvalue().removesuffix("\r\n")
 
 
 def are_spikes(results: Results) -> bool:
