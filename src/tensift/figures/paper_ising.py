@@ -98,7 +98,7 @@ def ising_network(table: pd.DataFrame) -> Figure:
     for ax, measure in ((precision, "precision"), (recall, "recall")):
         _by_method(ax, select(table, measure=measure), "degree")
         least, most = table["least_degree"].min(), table["most_degree"].max()
-        log_x(ax, [tick for tick in (1, 3, 10, 30, 100, 300, 1000) if least <= tick <= most])
+        log_x(ax, [4**power for power in range(10) if least <= 4**power <= most])
         ax.set(xlim=(0.9 * least, 1.1 * most), xlabel="Degree (largest in triangle)")
         share_y(ax, f"Signed {measure}")
     users, triangles, samples = table.loc[0, ["users", "triangles", "samples"]]
