@@ -45,20 +45,29 @@ def test_a_failed_job_leaves_no_file(run_job, tmp_path, error, message):
 def test_only_untouched_results_may_be_replaced_or_removed(run_job, tmp_path):
     run_job(write_both)
     first, second = tmp_path / "first.tsv", tmp_path / "second.tsv"
-    ownership.check_outputs(tmp_path, [first, second], [])
-    with pytest.raises(InputError, match="is an input of this run"):
-        ownership.check_outputs(tmp_path, [first], [first])
+    ownership.check_folder(tmp_path, "hic", [first, second], [])
+    for wanted in ([first], []):
+        with pytest.raises(InputError, match="is an input of this run"):
+            ownership.check_folder(tmp_path, "hic", wanted, [first])
     second.write_text("3")
     with pytest.raises(InputError, match="edited since"):
-        ownership.check_outputs(tmp_path, [second], [])
-    ownership.remove_unwanted(tmp_path, [])
+        ownership.check_folder(tmp_path, "hic", [second], [])
+    ownership.take_folder(tmp_path, "hic", [])
     assert (first.exists(), second.read_text()) == (False, "3")
 
 
+def test_another_analysis_cannot_take_over_a_folder(run_job, tmp_path):
+    ownership.take_folder(tmp_path, "hic", [])
+    ownership.check_folder(tmp_path, "ising", [], [])  # nothing was made yet
+    run_job(write_both)
+    with pytest.raises(InputError, match="holds the results of `tensift hic`"):
+        ownership.check_folder(tmp_path, "ising", [], [])
+
+
 def test_two_runs_cannot_share_a_folder(tmp_path):
-    ownership.lock(tmp_path)
+    ownership.take_folder(tmp_path, "hic", [])
     with pytest.raises(InputError, match="Another run"):
-        ownership.lock(tmp_path)
+        ownership.take_folder(tmp_path, "hic", [])
 
 
 def test_the_code_digest_follows_imports_and_nothing_else(tmp_path, monkeypatch):

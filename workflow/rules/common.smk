@@ -137,8 +137,8 @@ def checked_targets():
     if workflow.is_main_process:
         with one_clear_error():
             for dataset in DATASETS.values():
-                folder = plan.short_path(dataset.folder)
-                ownership.check_outputs(folder, targets_of(dataset), plan.users_files(dataset))
+                folder, inputs = plan.short_path(dataset.folder), plan.users_files(dataset)
+                ownership.check_folder(folder, dataset.kind, targets_of(dataset), inputs)
     return [str(target) for dataset in DATASETS.values() for target in targets_of(dataset)]
 
 
@@ -146,5 +146,4 @@ def take_folders():
     with one_clear_error():
         for dataset in DATASETS.values():
             folder = plan.short_path(dataset.folder)
-            ownership.lock(folder)
-            ownership.remove_unwanted(folder, targets_of(dataset))
+            ownership.take_folder(folder, dataset.kind, targets_of(dataset))

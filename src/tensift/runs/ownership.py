@@ -28,17 +28,25 @@ def is_ours(folder: Path, output: Path) -> bool:
     return record.exists() and record.read_text() == _fingerprint(output)
 
 
-def check_outputs(folder: Path, outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
-    """Refuse a run that would replace one of its inputs, or any other file of the user's."""
+def check_folder(folder: Path, kind: str, outputs: list[Path], inputs: Iterable[Path]) -> None:
+    """Refuse a run that would cost an input, a file of the user's, or another analysis."""
+    earlier = _recorded(folder)
+    marker = folder / WORK / "kind"
+    if any(map(Path.exists, earlier)) and marker.exists() and marker.read_text() != kind:
+        raise InputError(
+            f"{folder.absolute()} holds the results of `tensift {marker.read_text()}`. "
+            "Choose another output folder."
+        )
     sources = {path.resolve() for path in inputs}
     if folder.resolve() in sources:
         raise InputError(
             f"{folder.absolute()} is both an input and the output folder. Choose another."
         )
-    for output in outputs:
+    sources |= {path.parent for path in sources}
+    for output in [*outputs, *earlier]:
         if output.resolve() in sources:
             cause = "is an input of this run"
-        elif output.exists() and not is_ours(folder, output):
+        elif output in outputs and output.exists() and not is_ours(folder, output):
             cause = "was not made by Tensift, or was edited since"
         else:
             continue
@@ -48,12 +56,13 @@ def check_outputs(folder: Path, outputs: Iterable[Path], inputs: Iterable[Path])
         )
 
 
-def remove_unwanted(folder: Path, wanted: Iterable[Path]) -> None:
-    """Remove results of earlier settings that this run does not make, so that none goes stale."""
-    kept = {_record(folder, output) for output in wanted}
-    for record in set((folder / WORK / "made").glob("*")) - kept:
-        discard(folder, folder / unquote(record.name))
-        record.unlink()
+def take_folder(folder: Path, kind: str, outputs: list[Path]) -> None:
+    """Keep other runs out, and remove results of earlier settings, so that none goes stale."""
+    _lock(folder)
+    (folder / WORK / "kind").write_text(kind)
+    for output in set(_recorded(folder)) - set(outputs):
+        discard(folder, output)
+        _record(folder, output).unlink()
 
 
 def discard(folder: Path, output: Path) -> None:
@@ -62,8 +71,8 @@ def discard(folder: Path, output: Path) -> None:
             shutil.rmtree(output) if output.is_dir() else output.unlink()
 
 
-def lock(folder: Path) -> None:
-    """Keep other runs out until this process ends. A killed run leaves no lock behind."""
+def _lock(folder: Path) -> None:
+    """The lock lasts as long as this process, so a killed run leaves none behind."""
     (folder / WORK).mkdir(parents=True, exist_ok=True)
     handle = (folder / WORK / "lock").open("w")
     try:
@@ -77,6 +86,10 @@ def lock(folder: Path) -> None:
 
 def _record(folder: Path, output: Path) -> Path:
     return folder / WORK / "made" / quote(str(output.relative_to(folder)), safe="")
+
+
+def _recorded(folder: Path) -> list[Path]:
+    return [folder / unquote(record.name) for record in (folder / WORK / "made").glob("*")]
 
 
 def _fingerprint(path: Path) -> str:
