@@ -76,7 +76,7 @@ def test_xgi_opens_the_hypergraph(tmp_path):
 def test_the_summary_gives_control_power_and_skipped_stimuli():
     settings = IsingSettings(level=0.01, error_rate="fdr")
     summary = summarise(RESULTS, [], settings, PreprocessSettings(bin=0.005, coding="spike"))
-    assert "1 pair and 1 triple in 1 of 2 stimuli" in summary.headline
+    assert "1 pair and 1 triple in an analysis of 1 stimulus (1 skipped)" in summary.headline
     assert "1 pair in the shuffled control" in summary.findings[0]
     assert "a size of 0.33 for 4-way" in summary.findings[0]
     assert summary.findings[1] == "gabors: skipped. Too few active units."

@@ -67,7 +67,7 @@ def _config_of_command(arguments: argparse.Namespace) -> dict[str, Any]:
         is_repeated = option.is_list and not option.is_file and value
         entry[key] = ",".join(value) if is_repeated else value
     folder = Path(arguments.out).expanduser().resolve()
-    return parse_dataset(kind, entry, folder).alone().as_plain()
+    return parse_dataset(folder.name, entry, folder).alone().as_plain()
 
 
 def _snakemake_command(

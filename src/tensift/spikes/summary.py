@@ -81,8 +81,8 @@ def _headline(results: Results, fitted: Results, settings: IsingSettings) -> str
         return "Nothing could be fitted."
     edges = [edge for _, fit in fitted for edge in fit.hyperedges]
     if are_spikes(results):
-        of_all = f"{len(fitted)} of " if len(fitted) < len(results) else ""
-        where = f"in {of_all}{counted(len(results), 'stimulus', 'stimuli')}"
+        skipped = f" ({len(results) - len(fitted)} skipped)" if len(fitted) < len(results) else ""
+        where = f"in an analysis of {counted(len(fitted), 'stimulus', 'stimuli')}{skipped}"
     else:
         where = f"among {len(fitted[0][0].nodes):,} columns"
     if settings.method == "paper":
@@ -163,7 +163,7 @@ def _orders_table(fitted: Results) -> Table:
     note = (
         "A coupling of the detectable size among typical nodes is found 4 times in 5. The gain is "
         "what an order adds to the log pseudolikelihood of held-out rows, in nats a row, ± its "
-        "standard error."
+        "standard error. It is exactly 0 if no hyperedge of that order passes without those rows."
     )
     return _table("By order", rows, note if any(fit.thresholds for _, fit in fitted) else "")
 
