@@ -41,7 +41,6 @@ def worst_violation(x, order, lambdas):
     return worst
 
 
-@pytest.mark.filterwarnings("ignore:.*penalty")  # scikit-learn 1.8 renames it
 @pytest.mark.parametrize("order", [2, 3, 4, 5])
 def test_objective_equals_liblinear(order):
     _, x = planted(10, order, 333)
@@ -50,7 +49,7 @@ def test_objective_equals_liblinear(order):
         for node in (0, 4, 9):
             sets, features = design(x, node, order)
             peer = LogisticRegression(
-                penalty="l1", C=1 / (len(x) * penalty), solver="liblinear", fit_intercept=False,
+                l1_ratio=1, C=1 / (len(x) * penalty), solver="liblinear", fit_intercept=False,
                 tol=1e-9, max_iter=1000, random_state=0,
             ).fit(features, x[:, node])  # fmt: skip
             ours = np.array([nodes[node].get(s, 0.0) for s in sets])

@@ -17,6 +17,7 @@ from numpy.typing import ArrayLike
 from tensift.errors import InputError
 from tensift.ising import lasso_kernels
 from tensift.ising.hypergraphs import Couplings
+from tensift.ising.inputs import checked_signs
 from tensift.parallel import thread_map
 from tensift.progress import track
 
@@ -132,20 +133,13 @@ def _fit_by_bic(up: np.ndarray, order: int, rule: Rule) -> NodewiseFit:
 
 def checked_rows(x: ArrayLike, order: int) -> np.ndarray:
     """Where `x` is +1, once its coding and the size of the request are found in order."""
-    values = np.asarray(x)
-    if values.ndim != 2 or not len(values):
-        raise InputError(
-            f"x must have rows of samples and columns of nodes, not shape {values.shape}."
-        )
-    n_rows, n_nodes = values.shape
+    up = checked_signs(x) > 0
+    n_rows, n_nodes = up.shape
     if not 2 <= order < n_nodes:
         raise InputError(
             f"The order must be at least 2 and below the number of nodes ({n_nodes}), not {order}."
         )
     check_work(n_rows, n_nodes, order)
-    up = values == 1
-    if not (np.all(up | (values == -1)) or np.all(up | (values == 0))):
-        raise InputError("x must be coded ±1 or 0/1, with no missing values.")
     return up
 
 
