@@ -13,6 +13,7 @@ ENVS = layout.WORKFLOW / "envs"
 ENV = ENVS / "tensift.yaml"
 USES_CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
 PYTHON = "python" if USES_CONDA else sys.executable
+LAUNCH = layout.WORKFLOW / "workflow" / "launch.py"
 ALL_CORES = 256  # Snakemake lowers this to --cores, or to a profile's max-threads
 JOB = "{params.command} 2>{log:q}"
 
@@ -93,11 +94,7 @@ class Job:
             "output": dict(output.items()),
             "params": self.arguments(wildcards),
         }
-        words = [
-            PYTHON,
-            layout.WORKFLOW / "workflow" / "launch.py",
-            layout.PACKAGE,
-            self.script,
-            self.label,
-        ]
+        part = int(wildcards.get("part", 0))
+        label = f"{self.label}, part {part + 1}" if part else self.label
+        words = [PYTHON, LAUNCH, layout.PACKAGE, self.script, label]
         return f"{shlex.join(map(str, words))} <<<{shlex.quote(json.dumps(request))}"
