@@ -4,7 +4,7 @@ import sys
 
 import numpy as np
 from harness import HERE, Row, benchmark
-from zits_cases import best_cut, fit_as_command, peer_result, real_cells, thinned
+from zits_cases import best_cut, fit_as_command, peer_result, real_cells, thinned, thinned_by_pair
 
 sys.path.append(str(HERE.parent / "tests"))
 
@@ -63,7 +63,8 @@ def zits_variations():
 
     Adjusted Rand index, as above, of `lee2019` unless stated. Where the types take turns at being
     rare or shallow, the figure is the mean of the four turns. "Confidence" compares the mean
-    confidence with the share of cells whose cluster is that of their type.
+    confidence with the share of cells whose cluster is that of their type. Rows marked "1/10" plant
+    their effect into real cells at that depth.
     """
     from zits.planted import plant
 
@@ -141,6 +142,44 @@ def zits_variations():
         "`nagano2017`: 37 mouse cells at 500 kb, 4 cell-cycle phases",
         f"{score(nagano, phases):.3f}",
     )
+    yield from planted_into_real_cells(thinned(contacts, 1 / 10, 0), type_of)
+    noise = (plant([0] * 16, seed=seed).contacts for seed in range(20))
+    confidence = np.mean([fit_as_command(cells, n_clusters=2)[1].confidence_ for cells in noise])
+    yield Row(
+        "16 simulated cells of one type, cut into 2 clusters: confidence", f"{confidence:.2f}"
+    )
+
+
+def planted_into_real_cells(contacts, types):
+    """Batches, subtypes and karyotypes, made by thinning some pairs of bins more than others."""
+    rng, bins = np.random.default_rng(0), contacts.bins
+
+    def unaided(name, cells, truth, batches=None):
+        labels, zits = fit_as_command(cells, batches)
+        warned = ", and a caution" * any("told apart" in text for text in zits.cautions_)
+        result = f"{rand_index(truth, labels):.3f}, with {zits.n_clusters_} clusters{warned}"
+        return Row(f"{name} (1/10, number not given)", result)
+
+    bias = np.vstack([np.full(len(bins), 0.7), rng.uniform(0.4, 1, len(bins))])
+
+    def biased(batch):
+        return thinned_by_pair(contacts, lambda k, i, j: bias[batch[k], i] * bias[batch[k], j], 0)
+
+    batch, first_type = rng.integers(0, 2, len(types)), 1 * (types == 0)
+    yield unaided("A batch with a bias for each bin, not named", biased(batch), types)
+    yield unaided("The same batch, named", biased(batch), types, batch)
+    yield unaided("A named batch that equals a type", biased(first_type), types, first_type)
+
+    subtype = 3 * types + rng.choice(3, len(types), p=[0.6, 0.3, 0.1])
+    side = rng.integers(0, 2, (12, len(bins)))[subtype]
+    cells = thinned_by_pair(contacts, lambda k, i, j: 0.6 ** (side[k, i // 3] ^ side[k, j // 3]), 0)
+    yield unaided("12 subtypes of about 60, 30 and 10 cells", cells, subtype)
+
+    one_type = contacts.select(types == 0)
+    line = np.arange(len(one_type)) % 3
+    copies = rng.choice([2, 3, 4], (3, len(bins.chroms)))[:, bins.chrom_of_bin]
+    cells = thinned_by_pair(one_type, lambda k, i, j: copies[line[k], i] / 4, 0)
+    yield unaided("3 lines that differ only in whole chromosomes' copies", cells, line)
 
 
 def diagonal_correlation(maps, left_out):
@@ -211,6 +250,31 @@ def zits_denoising():
 
 
 @benchmark
+def zits_rank():
+    """The chosen rank, against held-out counts.
+
+    The model's own intensity, without the cell's nearby contacts, is scored on the contacts that
+    thinning left out of chr10, by the correlation of `zits_denoising`. The rank chosen from the
+    eigenvalues stands beside the best of 1, 2, 3, 4, 6 and 10 in hindsight.
+    """
+    from tensift import ZITS
+
+    contacts = real_cells()[0]
+    for depth in (10, 100):
+        cells = thinned(contacts, 1 / depth, 0)
+        left_out = chr10_counts(contacts) - chr10_counts(cells)
+        fits = {rank: ZITS(rank=rank).fit(cells) for rank in (None, 1, 2, 3, 4, 6, 10)}
+        scores = {r: diagonal_correlation(z.intensity("chr10"), left_out) for r, z in fits.items()}
+        ours, chosen = scores.pop(None), fits[None].chosen_["Factors above the noise"]
+        best = max(scores, key=scores.get)
+        yield Row(
+            f"Thinned to 1/{depth}",
+            f"{ours:.3f} at rank {chosen} "
+            f"(best: {scores[best]:.3f} at {best}; {scores[1]:.3f} at 1)",
+        )
+
+
+@benchmark
 def zits_false_zeros():
     """Calibration of false-zero probabilities.
 
@@ -229,24 +293,30 @@ def zits_false_zeros():
         probability = ZITS().fit(cells.contacts).false_zero_probability(cells.contacts, "chr1")
         return probability, cells.counts, cells.false_zeros
 
-    def papers(seed, size=np.inf, **settings):
+    def papers(seed, size=np.inf, first_seed=0, **settings):
+        seed += first_seed
         cells = simulate(60, 200, n_basis=20, beta=(-0.6, 0.9), size=size, random_state=seed)
         zits = ZITS(n_clusters=3, **settings).fit(cells.counts)
         return zits.false_zero_probability(cells.counts), cells.counts, cells.false_zeros
 
     varied = {"dropout": np.linspace(0.1, 0.6, 200), "depth": np.geomspace(500, 20_000, 200)[::-1]}
+    by_pair = {"size": 2, "dropout": 0.4, "dropout_effect": 0.2}
     cases = {
         "Hi-C-like, Poisson, dropout 0.3": (hic_like, {"dropout": 0.3}),
         "Hi-C-like, overdispersed (size 2), dropout 0.3": (hic_like, {"dropout": 0.3, "size": 2}),
         "Hi-C-like, size 1, dropout 0.6": (hic_like, {"dropout": 0.6, "size": 1}),
         "Hi-C-like, size 2, no dropout": (hic_like, {"size": 2}),
         "Hi-C-like, size 2, dropout and depth vary by cell": (hic_like, {"size": 2, **varied}),
+        "Hi-C-like, size 2, dropout varies by pair and type": (hic_like, by_pair),
+        "The same, sparse (500 contacts)": (hic_like, {"depth": 500, **by_pair}),
+        "The same, deep (30,000 contacts)": (hic_like, {"depth": 30_000, **by_pair}),
         "Paper's simulation, paper's method": (
             papers,
             {"method": "paper", "rank": 3, "n_basis": 20},
         ),
         "Paper's simulation, default": (papers, {}),
         "Paper's simulation with size 2, default": (papers, {"size": 2}),
+        "The same, on 5 other seeds": (papers, {"size": 2, "first_seed": 100}),
     }
     for name, (run, options) in cases.items():
         runs = [run(seed, **options) for seed in range(5)]

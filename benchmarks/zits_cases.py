@@ -28,16 +28,22 @@ def real_cells(name="lee2019", chroms=()):
 
 def thinned(contacts, keep, seed):
     """Keep each contact with this probability: one number, or one for each cell."""
+    shares = np.broadcast_to(keep, len(contacts))
+    return thinned_by_pair(contacts, lambda cell, bin1, bin2: shares[cell], seed)
+
+
+def thinned_by_pair(contacts, keep, seed):
+    """Keep each contact with the probability `keep(cell's position, bin1, bin2)`."""
     from tensift import Contacts
 
     rng = np.random.default_rng(seed)
 
-    def thin(cell, share):
+    def thin(index, cell):
+        share = keep(index, cell.pixels.bin1, cell.pixels.bin2)
         pixels = cell.pixels._replace(counts=rng.binomial(cell.pixels.counts, share))
         return cell._replace(pixels=pixels.where(pixels.counts > 0))
 
-    shares = np.broadcast_to(keep, len(contacts))
-    return Contacts.from_cells(contacts.bins, map(thin, contacts, shares))
+    return Contacts.from_cells(contacts.bins, map(thin, range(len(contacts)), contacts))
 
 
 def fit_as_command(contacts, batches=None, **settings):

@@ -16,6 +16,7 @@ from tensift.containers.bins import Bins
 from tensift.errors import InputError
 from tensift.files import require_file
 from tensift.zits.clustering import Mixture
+from tensift.zits.copy_number import CopyNumber
 from tensift.zits.count_model import CountModel
 from tensift.zits.default_model import DefaultParameters, MeanModel
 from tensift.zits.depths import Depths
@@ -36,7 +37,7 @@ _RECORDS = {
     record.__name__: record
     for record in (
         *(FittedModel, ZitsSettings, Bins, Depths, PaperParameters, Factors),
-        *(DefaultParameters, Embedding, TileModel, Mixture, CountModel),
+        *(DefaultParameters, Embedding, TileModel, CopyNumber, Mixture, CountModel),
         *(MeanModel, Offsets, MeanMaps),
     )
 }

@@ -23,6 +23,8 @@ def plant(
     batch_effect=0.0,
     effect=0.5,
     dropout=0.0,
+    dropout_effect=0.0,
+    copies=None,
     size=np.inf,
     n_bins=(60, 45),
     seed=0,
@@ -30,13 +32,15 @@ def plant(
     """One cell for each of `types`. Each type and batch has compartments of its own.
 
     `depth` (contacts before dropout) and `dropout` are one number, or one for each cell.
+    `dropout_effect` is added to or taken from the dropout, in a pattern of each type's own.
+    `copies` is (types, chromosomes), relative to the normal number.
     """
     rng = np.random.default_rng(seed)
     types = np.asarray(types)
     batches, depth, dropout = (np.broadcast_to(x, types.shape) for x in (batches, depth, dropout))
     bins = Bins.fixed({f"chr{c + 1}": n * 10**6 for c, n in enumerate(n_bins)}, 10**6)
     drawn = []
-    for n in n_bins:
+    for chrom, n in enumerate(n_bins):
         by_type = effect * _checkerboards(types.max() + 1, n, rng)
         by_batch = batch_effect * _checkerboards(batches.max() + 1, n, rng)
         coverage = rng.lognormal(0, 0.2, n)
@@ -44,9 +48,14 @@ def plant(
         shape = np.triu(np.outer(coverage, coverage) / distance, 1)
         intensity = shape * np.exp(by_type[types] + by_batch[batches])
         intensity *= (depth * n / sum(n_bins) / intensity.sum(axis=(1, 2)))[:, None, None]
+        if copies is not None:
+            intensity *= copies[types, chrom, None, None]
         noise = rng.gamma(size, 1 / size, intensity.shape) if np.isfinite(size) else 1
         latent = rng.poisson(intensity * noise)
-        masked = rng.random(latent.shape) < dropout[:, None, None]
+        chance = dropout[:, None, None]
+        if dropout_effect:
+            chance = chance + dropout_effect * _checkerboards(types.max() + 1, n, rng)[types]
+        masked = rng.random(latent.shape) < chance
         drawn.append((intensity, latent * ~masked, (latent > 0) & masked))
     cells = (_cell(k, bins, [counts[k] for _, counts, _ in drawn]) for k in range(len(types)))
     return Planted(Contacts.from_cells(bins, cells), *(upper + upper.mT for upper in drawn[0]))

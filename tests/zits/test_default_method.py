@@ -6,7 +6,7 @@ from scipy.optimize import approx_fprime
 from sklearn.metrics import adjusted_rand_score
 from zits.planted import calibration_gap, plant
 
-from tensift import ZITS, Contacts, read_contacts
+from tensift import ZITS, Contacts, load_model, read_contacts, save_model
 from tensift.zits import count_fit, embedding
 from tensift.zits.count_model import Context
 from tensift.zits.groups import separate_groups
@@ -60,6 +60,34 @@ def test_confidence_is_the_share_of_cells_that_are_right():
     assert zits.confidence_.mean() == pytest.approx(right, abs=0.06)
 
 
+@pytest.mark.parametrize("n_cells", [8, 16, 100])
+def test_clusters_of_noise_get_no_confidence(n_cells):
+    noise = (plant([0] * n_cells, 300, n_bins=(30,), seed=seed).contacts for seed in range(3))
+    confidence = np.array([ZITS(n_clusters=2).fit(cells).confidence_ for cells in noise])
+    assert confidence.mean() < 0.6
+    assert confidence.max() < 0.9
+
+
+def test_a_few_clearly_different_cells_keep_their_confidence():
+    assert ZITS(n_clusters=2).fit(plant(np.arange(16) % 2).contacts).confidence_.min() > 0.95
+
+
+def test_lines_that_differ_only_in_copy_number_are_found_and_saved(tmp_path):
+    types = np.arange(100) % 2
+    copies = np.array([[1] * 8, [0.5, 1.5, 1, 1] * 2])
+    contacts = plant(types, 1000, effect=0, copies=copies, n_bins=(15,) * 8).contacts
+    zits = ZITS().fit(contacts.select(slice(60)))
+    assert has_caution(zits, "karyotypes")
+    save_model(zits, tmp_path / "model.npz")
+    assert adjusted_rand_score(types, load_model(tmp_path / "model.npz").predict(contacts)) == 1
+
+
+def test_one_trisomy_does_not_split_a_type():
+    copies = np.array([[1] * 8, [1.5] + [1] * 7])
+    contacts = plant(np.arange(60) % 2, effect=0, copies=copies, n_bins=(15,) * 8).contacts
+    assert ZITS().fit(contacts).n_clusters_ == 1
+
+
 def test_strong_batches_with_different_mixes_are_corrected():
     batches = np.repeat([0, 1], 60)
     types = np.concatenate([np.repeat([0, 1, 2], sizes) for sizes in ([36, 12, 12], [12, 12, 36])])
@@ -91,6 +119,12 @@ def test_false_zeros_are_calibrated_and_the_settings_recovered(fitted):
         0.5, abs=0.08
     )
     assert not zits.cautions_
+
+
+def test_false_zeros_are_calibrated_when_dropout_varies_by_pair_and_type():
+    cells = plant(np.arange(200) % 3, 500, size=2, dropout=0.4, dropout_effect=0.2, n_bins=(40,))
+    probability = ZITS().fit(cells.contacts).false_zero_probability(cells.contacts)
+    assert calibration_gap(probability, cells.counts, cells.false_zeros) < 0.05
 
 
 def test_overdispersion_is_not_mistaken_for_dropout():
@@ -154,8 +188,10 @@ def test_threads_do_not_change_the_result(monkeypatch):
 @pytest.mark.parametrize("dropout", ["none", "varying"])
 def test_the_count_models_gradient_matches_differences(dropout):
     rng = np.random.default_rng(0)
-    expected, height, depth, *near = rng.random((9, 200)) * 3
-    context = Context(expected, height, rng.integers(1, 99, 200), depth, near[:3], near[3:])
+    expected, height, change, depth, *near = rng.random((10, 200)) * 3
+    context = Context(
+        expected, height, change - 2, rng.integers(1, 99, 200), depth, near[:3], near[3:]
+    )
     sample = count_fit.PairSample(rng.poisson(expected) * 1.0, rng.random(200) + 1, context)
     posterior = count_fit._Posterior(sample, dropout)
     shift = rng.normal(0, 0.3, len(posterior.prior_mean)) * (np.diag(posterior.precision) < 100)

@@ -4,7 +4,7 @@ Cell k's point is `amplitude[k]` times its true position, plus noise of one size
 a shallow cell lies near the origin without belonging there, and counts for less.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -31,6 +31,18 @@ class Mixture:
     def membership(self, corrected: Array, amplitude: Array) -> Array:
         """(cells, clusters) probabilities."""
         return softmax(self._log_joint(self._distances(corrected, amplitude)))
+
+    def likely_positions(self, points: Array, amplitude: Array, noise: Array) -> Array:
+        """Posterior means: cells are drawn to their clusters as far as their scatter is `noise`.
+
+        Batch shifts count as real scatter, so uncorrected points keep theirs.
+        """
+        shifts = self.batch_shifts
+        scatter = self.scatter + shifts.T @ shifts / len(shifts)
+        centres = replace(self, scatter=scatter).membership(points, amplitude) @ self.centres
+        real, amplitude = np.maximum(scatter.diagonal() - noise, noise / 10), amplitude[:, None]
+        gain = amplitude * real / (amplitude**2 * real + noise)
+        return centres + gain * (points - amplitude * centres)
 
     def log_likelihood(self, corrected: Array, amplitude: Array) -> float:
         log_joint = self._log_joint(self._distances(corrected, amplitude))

@@ -19,8 +19,7 @@ from tensift.zits.spreading import spread
 STEPS = (1, 2, 4)  # neighbourhoods reach 1, 3 and 7 bins
 MARGIN = 2 * sum(STEPS)  # in distance, when both bins move apart
 KNOTS = (1, 3, 9, 27, 81)  # distances, in bins
-MAX_DROPOUT = 0.95
-N_SLOPES = 3
+N_MEAN_SLOPES, N_KEPT_SLOPES = 2, 3
 
 
 class Context(NamedTuple):
@@ -28,6 +27,7 @@ class Context(NamedTuple):
 
     expected: Array
     height: Array
+    log_change: Array
     distance: Array
     log_depth: Array  # of the cell, relative to the average
     near_observed: list[Array]  # one for each neighbourhood
@@ -71,11 +71,15 @@ class CountModel:
     log_size: Array
     logit_kept: Array | None  # None without zero inflation
     kept_slopes: Array | None  # of logit(1 - p), by each of `dropout_covariates`
+    mean_slopes: Array | None  # of the log mean, by each of `mean_covariates`
+    dropout_range: Array  # the least and the most, so that noisy covariates need not extrapolate
 
     def predict(self, context: Context) -> Prediction:
         observed, expected = self.local_totals(context)
         dropout = self.dropout(context)
         intensity = context.expected * observed / (expected * (1 - dropout))
+        if self.mean_slopes is not None:
+            intensity *= np.exp(_combined(self.mean_slopes, mean_covariates(context)))
         return Prediction(intensity, dropout, np.exp(self.at(self.log_size, context)))
 
     def local_totals(self, context: Context) -> tuple[Array, Array]:
@@ -92,9 +96,9 @@ class CountModel:
             return np.zeros_like(context.distance, context.expected.dtype)
         logit = self.at(self.logit_kept, context)
         if self.kept_slopes is not None:
-            slopes = zip(self.kept_slopes.tolist(), dropout_covariates(context), strict=True)
-            logit = logit + sum(slope * values for slope, values in slopes)
-        return MAX_DROPOUT * dropout_of(logit)
+            logit = logit + _combined(self.kept_slopes, dropout_covariates(context))
+        least, most = self.dropout_range.tolist()
+        return least + (most - least) * dropout_of(logit)
 
     @staticmethod
     def at(by_knot: Array, context: Context) -> Array:
@@ -103,5 +107,17 @@ class CountModel:
 
 
 def dropout_covariates(context: Context) -> tuple[Array, ...]:
-    # The first is flat where counts are too small to tell dropout.
-    return np.log(context.expected + 0.1), context.height, context.log_depth
+    """Dropout shows as a height above the level, which is about the height without it."""
+    level = np.log1p(context.expected)  # flat where counts are too small to tell dropout
+    return level, context.height, context.log_depth
+
+
+def mean_covariates(context: Context) -> tuple[Array, ...]:
+    """Noisy factors overstate the largest changes, and most of all those towards zero."""
+    return context.log_change, np.minimum(context.log_change, 0) ** 2
+
+
+def _combined(slopes: Array, covariates: tuple[Array, ...]) -> Array:
+    return np.asarray(
+        sum(s * values for s, values in zip(slopes.tolist(), covariates, strict=True))
+    )

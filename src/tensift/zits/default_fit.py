@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TypeVar
 
 import numpy as np
@@ -10,6 +11,7 @@ from tensift.containers.contacts import Contacts
 from tensift.parallel import thread_map
 from tensift.progress import track
 from tensift.zits.batches import cluster_in_batches
+from tensift.zits.confidence import real_separation
 from tensift.zits.count_fit import CLEAR_EVIDENCE, CountFit, PairSample, fit_count_model
 from tensift.zits.count_model import CountModel
 from tensift.zits.default_model import DefaultParameters, MeanModel, PlacedCells
@@ -28,10 +30,16 @@ MAX_DISTANCE = 256  # of the maps, in bins; the embedding sees all distances
 MAX_MAP_FACTORS = 10
 SAMPLED_ELEMENTS = 5_000_000
 SAMPLED_PAIRS = 60_000
+# Overdispersion makes zeros too, and it takes more pairs to tell dropout's pattern from it.
+OVERDISPERSED, PAIRS_IF_OVERDISPERSED = 0.1, 300_000
 UNCLEAR_DROPOUT = (
     "The split into intensity λ and dropout p is uncertain: overdispersion alone explains the "
     "zeros about as well, so few are called false. Use false-zero probabilities as a ranking, and "
     "the denoised maps for what a cell's contacts would be."
+)
+KARYOTYPES = (
+    "Groups of cells differ in several chromosomes' shares of their contacts, as cell lines with "
+    "different karyotypes do. The first factors of the embedding hold that difference."
 )
 
 
@@ -46,20 +54,25 @@ def fit_default(
     """Fit to the `cells` that have usable contacts. `depths` and `batch` are theirs."""
     least_rank = max(2, (settings.n_clusters or 0) - 1)
     embedding, points, amplitude = fit_embedding(
-        contacts, cells, settings.rank, least_rank, settings.smoothing, rng
+        contacts, cells, depths.by_chromosome, settings.rank, least_rank, settings.smoothing, rng
     )
     mixture, cautions = cluster_in_batches(
         points, amplitude, batch, embedding.n_significant, settings.n_clusters, rng
     )
-    positions = embedding.positions(points, amplitude)
+    positions = mixture.likely_positions(points, amplitude, embedding.noise)
     # Alternating along the first factor gives two halves with the same mix of cells.
     placed = PlacedCells(positions, positions[:, 0].argsort().argsort() % 2, depths)
-    n_factors = min(max(embedding.n_significant, len(mixture.centres) - 1), MAX_MAP_FACTORS)
+    wanted = settings.rank or max(embedding.n_significant, len(mixture.centres) - 1)
+    n_factors = min(wanted, MAX_MAP_FACTORS)
     means, counts, sample = _MapFit(contacts, cells, placed, settings, rng).run(n_factors)
     if settings.zero_inflation and counts.model.kept_slopes is None:
         cautions += (UNCLEAR_DROPOUT,)
+    if embedding.copy_number:
+        cautions += (KARYOTYPES,)
+    corrected = mixture.corrected(points, amplitude, batch)
+    real_shares = real_separation(mixture, corrected, amplitude, embedding.n_significant)
     return Outcome(
-        parameters=DefaultParameters(embedding, mixture, means, counts.model),
+        parameters=DefaultParameters(embedding, mixture, real_shares, means, counts.model),
         scores=np.column_stack([points, amplitude, placed.half]),
         max_distance=max(maps.pooled.shape[1] for maps in means.maps) - 1,
         loss=counts.losses,
@@ -87,23 +100,26 @@ class _MapFit:
         offsets = Offsets.fit(self.contacts, self.cells, self.placed.depths)
         bins = self.contacts.bins
 
-        def mean_maps(index: int, pixels: CisPixels) -> MeanMaps:
+        def mean_maps(index: int, pixels: CisPixels, in_halves: bool = False) -> MeanMaps:
             rates = offsets.rates(self.placed.depths, index, min(pixels.n_bins - 1, MAX_DISTANCE))
             mappable = bins.mappable[bins.span(bins.modelled_chroms[index])]
-            return regression.mean_maps(pixels, mappable, rates)
+            return regression.mean_maps(pixels, mappable, rates, in_halves)
 
         means = MeanModel(offsets, origin, to_factors, self._each(mean_maps, "Fitting maps"))
-        sample = self._sample_pairs(means)
+        sample = self._sample_pairs(means, SAMPLED_PAIRS)
         counts = fit_count_model(sample, "constant" if self.settings.zero_inflation else "none")
         if counts.dropout_evidence < CLEAR_EVIDENCE or not self.settings.zero_inflation:
             return means, counts.with_cautious_dropout(), sample
 
         # Only where dropout is plain can its pattern be told from a misfit of the counts' shape.
-        def with_heights(index: int, pixels: CisPixels) -> MeanMaps:
-            return regression.with_heights(means.maps[index], pixels)
-
-        means = replace(means, maps=self._each(with_heights, "Fitting dropout"))
-        sample = self._sample_pairs(means)
+        means = replace(
+            means, maps=self._each(partial(mean_maps, in_halves=True), "Fitting dropout")
+        )
+        size = counts.model.predict(sample.context).size
+        overdispersed = np.average(1 / size, weights=sample.count) > OVERDISPERSED
+        sample = self._sample_pairs(
+            means, PAIRS_IF_OVERDISPERSED if overdispersed else SAMPLED_PAIRS
+        )
         return means, fit_count_model(sample, "varying"), sample
 
     def _each(self, job: Callable[[int, CisPixels], Result], label: str) -> tuple[Result, ...]:
@@ -129,7 +145,7 @@ class _MapFit:
         regression = Regression(centred @ whitening, halves, self.settings.smoothing)
         return regression, origin, leading @ whitening
 
-    def _sample_pairs(self, means: MeanModel) -> PairSample:
+    def _sample_pairs(self, means: MeanModel, n_pairs: int) -> PairSample:
         """Pairs from a few cells of each chromosome: the cost does not grow with the cells."""
         n_cells = max(2, SAMPLED_ELEMENTS // sum(maps.pooled.size for maps in means.maps))
         totals = self.placed.depths.by_chromosome.sum(axis=0)
@@ -142,7 +158,7 @@ class _MapFit:
             observed = cis_pixels(self.contacts, chrom, self.cells[drawn]).band(reach)
             around = observed if self.settings.smoothing else None
             context = means.context(index, self.placed[drawn], reach, around)
-            size = SAMPLED_PAIRS * totals[index] / totals.sum()
+            size = n_pairs * totals[index] / totals.sum()
             return PairSample.draw(observed, context, size, rng)
 
         return PairSample.concatenate(list(thread_map(of_chromosome, range(len(totals)))))

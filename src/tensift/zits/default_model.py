@@ -1,11 +1,12 @@
 """The default model: offsets, real cell factors, overdispersion and each cell's own structure."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from tensift.containers.contacts import Contacts
 from tensift.zits.clustering import Mixture
+from tensift.zits.confidence import tempered
 from tensift.zits.count_model import MARGIN, Context, CountModel, context_of
 from tensift.zits.depths import Depths
 from tensift.zits.embedding import Embedding
@@ -55,6 +56,7 @@ class DefaultParameters:
 
     embedding: Embedding
     mixture: Mixture
+    real_shares: Array  # of the separation between each two clusters
     means: MeanModel
     counts: CountModel
 
@@ -66,7 +68,7 @@ class DefaultParameters:
         """The embedding, and the probability of each cluster."""
         points, amplitude = scores[:, :-2], scores[:, -2]
         points = self.mixture.corrected(points, amplitude, batch)
-        membership = self.mixture.membership(points, amplitude)
+        membership = tempered(self.mixture.membership(points, amplitude), self.real_shares)
         return self.embedding.positions(points, amplitude), membership
 
     def predict(
@@ -82,12 +84,16 @@ class DefaultParameters:
         return self._predict(chromosome, self._placed(scores, depths).average(), reach, None)
 
     def _placed(self, scores: Array, depths: Depths) -> PlacedCells:
-        positions = self.embedding.positions(scores[:, :-2], scores[:, -2])
+        positions = self.mixture.likely_positions(
+            scores[:, :-2], scores[:, -2], self.embedding.noise
+        )
         return PlacedCells(positions, scores[:, -1], depths)
 
     def _predict(
         self, chromosome: int, cells: PlacedCells, reach: int, observed: Array | None
     ) -> Prediction:
+        if observed is None:  # no zero is being judged, so all cells' maps may serve
+            cells = replace(cells, half=np.full(len(cells.half), NO_HALF))
         own = observed if len(self.counts.log_trust) else None
         context = self.means.context(chromosome, cells, reach + MARGIN, own)
         intensity, dropout, size = self.counts.predict(context)

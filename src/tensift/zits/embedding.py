@@ -11,6 +11,8 @@ import numpy as np
 from tensift.containers.contacts import Contacts
 from tensift.parallel import thread_map
 from tensift.progress import track
+from tensift.zits.copy_number import CopyNumber
+from tensift.zits.depths import Depths
 from tensift.zits.likelihood import Array
 from tensift.zits.pixels import cis_pixels
 from tensift.zits.tiles import OFFSETS, TileModel, level_widths, tile_counts
@@ -19,6 +21,7 @@ MAX_FACTORS = 30
 REFERENCE_CELLS = 1000  # the most cells whose Gram matrix is formed
 BLOCK_ELEMENTS = 2**22
 EDGE_MARGIN = 1.05
+SMALL_BULK = 6
 LEAST_AMPLITUDE = 1e-3
 
 
@@ -26,14 +29,20 @@ LEAST_AMPLITUDE = 1e-3
 class Embedding:
     tiles: tuple[TileModel, ...]  # one for each modelled chromosome
     loadings: Array  # (tiles of all chromosomes, factors)
+    copy_number: CopyNumber | None  # its factors stand first
     mean_amplitude: float
     noise_ratio: Array  # for each factor, noise over signal variance in an average cell
+    noise: Array  # for each factor, the variance of noise in the points
     n_significant: int
 
     def project(self, contacts: Contacts, cells: Array) -> tuple[Array, Array]:
         """Points (cells, factors), and each cell's amplitude: the share of signal in its point."""
         points, amplitude, _ = _sweep(self.tiles, self.loadings, contacts, cells)
-        return points, _relative(amplitude, self.mean_amplitude)
+        amplitude = _relative(amplitude, self.mean_amplitude)
+        if self.copy_number:
+            totals = Depths.of(contacts, cells).by_chromosome
+            points = np.hstack([self.copy_number.points(totals, amplitude), points])
+        return points, amplitude
 
     def positions(self, points: Array, amplitude: Array) -> Array:
         """Posterior means: free of depth, but drawn to the middle where a cell says little."""
@@ -43,13 +52,18 @@ class Embedding:
 def fit_embedding(
     contacts: Contacts,
     cells: Array,
+    totals: Array,
     rank: int | None,
     least_rank: int,
     smoothing: bool,
     rng: np.random.Generator,
 ) -> tuple[Embedding, Array, Array]:
-    """The embedding, with the points and amplitudes of the fitted cells."""
+    """The embedding, with the points and amplitudes of the fitted cells.
+
+    `totals` are their contacts on each chromosome. A given `rank` is spent on the tiles alone.
+    """
     bins = contacts.bins
+    copy_number = None if rank else CopyNumber.fit(totals, rng.spawn(1)[0])
     widths = [level_widths(len(bins.start[bins.span(c)]), smoothing) for c in bins.modelled_chroms]
     affordable = 4 * BLOCK_ELEMENTS // (OFFSETS * max(width.sum() for width in widths))
     reference = np.sort(rng.permutation(len(cells))[: np.clip(affordable, 200, REFERENCE_CELLS)])
@@ -66,15 +80,23 @@ def fit_embedding(
         own[reference] = weights
         points, amplitude, loadings = _refine(tiles, loadings, contacts, cells, own)
     unit = 1 / (points[:, 0].std() + 1e-12)
-    noise_share = np.minimum(noise**2 / (values**2 + 1e-12), 0.5)
+    mean_amplitude = float(np.sqrt(np.mean(amplitude**2))) + 1e-12
+    points, amplitude = points * unit, _relative(amplitude, mean_amplitude)
+    noise_share = noise**2 / (values**2 + 1e-12)
+    if copy_number:
+        points = np.hstack([copy_number.points(totals, amplitude), points])
+        noise_share = np.append(copy_number.noise_share, noise_share)
+    noise_share = np.minimum(noise_share, 0.5)
     embedding = Embedding(
         tiles,
         (loadings * unit).astype(np.float32),
-        float(np.sqrt(np.mean(amplitude**2))) + 1e-12,
+        copy_number,
+        mean_amplitude,
         noise_share / (1 - noise_share) + 1e-3,
-        min(n_significant, rank),
+        noise_share * points.var(axis=0) + 1e-12,
+        min(n_significant, rank) + points.shape[1] - rank,
     )
-    return embedding, points * unit, _relative(amplitude, embedding.mean_amplitude)
+    return embedding, points, amplitude
 
 
 def _relative(amplitude: Array, mean: float) -> Array:
@@ -115,7 +137,8 @@ def _significant(values: Array) -> tuple[int, float]:
     while count and len(bulk := values[count:-1]) > 2:
         spread = bulk.std() + 1e-12
         skewness = np.mean(((bulk - bulk.mean()) / spread) ** 3)
-        margin = EDGE_MARGIN + len(bulk) ** (-2 / 3)  # the edge's own fluctuation
+        # The edge fluctuates, and a bulk of few values tells its own spread poorly.
+        margin = EDGE_MARGIN + len(bulk) ** (-2 / 3) + (SMALL_BULK / len(bulk)) ** 2
         if values[count - 1] > bulk.mean() + margin * spread * (2 + max(skewness, 0)):
             return count, spread
         count -= 1

@@ -5,7 +5,7 @@ scale is kept, at each distance, as far as the halves agree on it: so held-out c
 smoothing, and the range of distances over which cells differ.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -19,13 +19,15 @@ from tensift.zits.spreading import spread
 SCALES = 4
 NO_HALF = 0.5
 LEAST_RATIO = 0.05
+LEAST_RATIO_IN_HALF = 0.3  # the maps of half the cells are noisier
 
 
 class Means(NamedTuple):
-    """(cells, bins, distances)."""
+    """(cells, bins, distances). The last two are zero unless dropout varies from pair to pair."""
 
     expected: Array  # counts
     height: Array  # the mean log of the non-zero counts, which tells λ from dropout
+    log_change: Array  # from the pooled map, by the cell's factors
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,24 +36,31 @@ class MeanMaps:
 
     pooled: Array  # the expected counts of the average cell
     effects: Array  # for each factor, the relative change in them
-    heights: Array | None = None  # (1 + factors, halves), if dropout varies from pair to pair
+    # If dropout varies from pair to pair, both these and the effects are (1 + factors, halves).
+    heights: Array | None = None
 
     def of_cells(self, factors: Array, half: Array, rates: Array) -> Means:
         """Bands out to the distances that `rates` has.
 
-        A fitted cell (`half` 0 or 1) gets the other half's heights: its own zeros would pass for
-        evidence of dropout. A new cell (NO_HALF) gets both.
+        Of maps in halves, a fitted cell (`half` 0 or 1) gets the other half's: its own zeros would
+        pass for evidence of dropout, and hide the maps' noise. A new cell (NO_HALF) gets both.
         """
         within = np.s_[..., : rates.shape[1]]
-        expected = np.tensordot(factors.astype(np.float32), self.effects[within], 1)
-        expected += 1
-        np.maximum(expected, LEAST_RATIO, out=expected)
-        expected *= self.pooled[within]
+        design = factors
+        if self.heights is not None:
+            design = _with_intercept(factors) * np.c_[half, 1 - half][:, None]
+
+        def combined(maps: Array) -> Array:
+            return np.tensordot(design.astype(np.float32), maps[within], design.ndim - 1)
+
+        change = combined(self.effects)
+        change += 1
+        np.maximum(change, LEAST_RATIO if self.heights is None else LEAST_RATIO_IN_HALF, out=change)
+        expected = change * self.pooled[within]
         expected *= rates[:, None]
         if self.heights is None:
-            return Means(expected, np.zeros(1, np.float32))
-        design = _with_intercept(factors) * np.c_[half, 1 - half][:, None]
-        return Means(expected, np.tensordot(design.astype(np.float32), self.heights[within], 2))
+            return Means(expected, *np.zeros((2, 1), np.float32))
+        return Means(expected, combined(self.heights), np.log(change))
 
 
 def _with_intercept(factors: Array) -> Array:
@@ -66,8 +75,10 @@ class Regression:
     weights: Array  # (cells, 2): each cell's weight in each half
     smoothing: bool
 
-    def mean_maps(self, pixels: CisPixels, mappable: Array, rates: Array) -> MeanMaps:
-        """`rates` is (cells, reach + 1)."""
+    def mean_maps(
+        self, pixels: CisPixels, mappable: Array, rates: Array, in_halves: bool
+    ) -> MeanMaps:
+        """`rates` is (cells, reach + 1). Only maps `in_halves` have heights."""
         counts = self._summed(pixels, pixels.count, 1, rates.shape[1] - 1)
         room, squared_room = (
             np.tensordot(self._design(power), rates, (0, 0)).astype(np.float32)[:, :, None]
@@ -75,12 +86,16 @@ class Regression:
         )
         prior = _coverage_and_decay(counts[0].sum(axis=0), room[0].sum(axis=0), mappable)
         change = _reliable_part(counts[0] - prior * room[0], prior * room[0], self.smoothing)
-        pooled = prior * np.maximum(1 + change.mean(axis=0), LEAST_RATIO)
+        ratio = np.maximum(1 + change.mean(axis=0), LEAST_RATIO)
+        pooled = prior * ratio
         effects = self._effects(counts - pooled * room, pooled * squared_room)
-        return MeanMaps(pooled, effects.mean(axis=1))
+        if not in_halves:
+            return MeanMaps(pooled, effects.mean(axis=1))
+        effects = np.concatenate([[(change - change.mean(axis=0)) / ratio], effects])
+        return MeanMaps(pooled, effects, self._heights(pixels, rates.shape[1] - 1))
 
-    def with_heights(self, maps: MeanMaps, pixels: CisPixels) -> MeanMaps:
-        reach, present = maps.pooled.shape[1] - 1, np.ones(len(pixels.count))
+    def _heights(self, pixels: CisPixels, reach: int) -> Array:
+        present = np.ones(len(pixels.count))
         logs = self._summed(pixels, np.log(pixels.count), 1, reach)
         nonzeros, squared = (self._summed(pixels, present, power, reach) for power in (1, 2))
         height = logs[0].sum(axis=1, keepdims=True) / (nonzeros[0].sum(axis=1, keepdims=True) + 1)
@@ -88,7 +103,7 @@ class Regression:
             logs[0] - height * nonzeros[0], nonzeros[0], self.smoothing
         )
         changes = self._effects(logs - height * nonzeros, squared)
-        return replace(maps, heights=np.concatenate([height[None], changes]))
+        return np.concatenate([height[None], changes])
 
     def _design(self, power: int) -> Array:
         return _with_intercept(self.factors) ** power * self.weights[:, None]
