@@ -5,6 +5,7 @@ of the heads' features with the tails'. Features are made for a few rows at a ti
 The z of the scan is rough: it only decides what is worth a test.
 """
 
+import threading
 from collections.abc import Iterator
 from itertools import chain, combinations
 from math import comb
@@ -67,6 +68,7 @@ def scan(model: Model, moments: Moments, order: int, floor: float, most: int) ->
 
 class _Scanner:
     def __init__(self, model: Model, moments: Moments, order: int) -> None:
+        self.scratch = threading.local()
         self.residuals = model.residuals
         # Pairs are tested on residuals alone. So is everything while the model is empty, and one
         # product then does the work of two.
@@ -113,8 +115,8 @@ class _Scanner:
         scores = np.zeros((len(heads), len(tails)), np.float32)
         for start in range(0, self.n_rows, ROWS):
             size = min(ROWS, self.n_rows - start)
-            head_plain, head_mixed = self._features(heads, start, size)
-            tail_plain, tail_mixed = self._features(tails, start, size)
+            head_plain, head_mixed = self._features("heads", heads, start, size)
+            tail_plain, tail_mixed = self._features("tails", tails, start, size)
             if self.n_parts == 1:
                 scores += head_plain @ tail_plain.T
             else:
@@ -122,9 +124,15 @@ class _Scanner:
                 scores += head_mixed @ tail_plain.T
         return scores
 
-    def _features(self, sets: np.ndarray, start: int, size: int) -> tuple[np.ndarray, np.ndarray]:
-        plain = np.empty((len(sets), size), np.float32)
-        mixed = np.empty((len(sets), size * (self.n_parts - 1)), np.float32)
+    def _features(
+        self, side: str, sets: np.ndarray, start: int, size: int
+    ) -> tuple[np.ndarray, np.ndarray]:
+        # Each thread keeps its memory: fresh pages for every product cost a sixth of a scan.
+        own, needed = vars(self.scratch), self.n_parts * len(sets) * size
+        if len(own.get(side, ())) < needed:
+            own[side] = np.empty(2 * needed, np.float32)
+        plain = own[side][: len(sets) * size].reshape(len(sets), size)
+        mixed = own[side][plain.size : needed].reshape(len(sets), size * (self.n_parts - 1))
         scan_kernels.products(self.centred, self.residuals, sets, start, plain, mixed)
         return plain, mixed
 
