@@ -3,6 +3,7 @@
 from tensift import __version__
 from tensift.hic.map_plan import bin_width
 from tensift.wording import base_pairs, counted
+from tensift.zits.default_model import DefaultParameters
 from tensift.zits.model import FittedModel
 
 
@@ -27,16 +28,23 @@ def _data(model: FittedModel, set_aside: int) -> str:
     )
 
 
+def _has_karyotypes(model: FittedModel) -> bool:
+    fitted = model.parameters
+    return isinstance(fitted, DefaultParameters) and fitted.embedding.copy_number is not None
+
+
 def _default_fit(model: FittedModel, batch: str | None) -> str:
     settings = model.settings
     tiles = "tiles of several sizes" if settings.smoothing else "pairs of bins"
     shift = f", with a shift for each {batch}" if len(model.batch_names) > 1 else ""
     counts = "zero-inflated negative binomial" if settings.zero_inflation else "negative binomial"
     nearby = ", times the cell's shrunk ratio of observed to expected contacts nearby"
+    shares = ", with first dimensions for the chromosomes' shares of their contacts"
+    karyotypes = shares if _has_karyotypes(model) else ""
     return (
         f"Cells were embedded in {model.embedding.shape[1]} dimensions, shared by all chromosomes, "
         f"by principal components of their residuals from the pooled map in {tiles} and from "
-        "the mean distance profile. The embedding was fitted with a mixture of Student t "
+        f"the mean distance profile{karyotypes}. The embedding was fitted with a mixture of Student t "
         f"distributions that allows for the noise of shallow cells{shift}, which gave "
         f"{_clusters(model)}. Counts were modelled as {counts}, in an extension of ZITS "
         "(zero-inflated modelling with smoothing on counting tensors): the mean of a pair was the "

@@ -82,7 +82,7 @@ def _cluster_findings(model: FittedModel) -> list[str]:
     return [
         f"The clusters hold {held} cells each. {origin}",
         f"{sure:,} of {fitted.sum():,} cells have a confidence of at least {UNSURE} in their "
-        "cluster. That is the model's own probability, given that the clusters are real.",
+        "cluster. That is the model's own probability, and does not make a cluster a cell type.",
     ]
 
 
