@@ -57,7 +57,8 @@ def commands_small():
     """Whole commands on small inputs.
 
     Wall time on two cores, the best of three runs into new folders, beside a bare Snakemake run of
-    one empty job. The inputs are the demo's two files and the Supreme Court votes. The Python figure
+    one empty job. Both include a second that Snakemake idles before it exits.
+    The inputs are the demo's two files and the Supreme Court votes. The Python figure
     is a new process that imports, reads and fits, and writes nothing.
     """
     bare_rule = {"Snakefile": 'rule empty:\n    output: "a"\n    shell: "touch a"\n'}

@@ -93,6 +93,14 @@ def ising_scale():
     yield Row(
         "Order 3: the same hyperedges on one core and two", "yes" if same else "no", "yes", same
     )
+
+
+@benchmark
+def ising_scale_order_4():
+    """The default Ising estimator on 555 nodes, at order 4.
+
+    By the method of `ising_scale`, with 3.9 billion candidates.
+    """
     yield from scale_rows("Order 4, n=2,000", measured(2000, 4, 2))
 
 

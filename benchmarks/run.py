@@ -8,9 +8,10 @@ import argparse
 import inspect
 import json
 import os
-import time
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import asdict
 from importlib import import_module
+from multiprocessing import get_context
 from pathlib import Path
 
 from harness import BENCHMARKS, HERE
@@ -37,12 +38,11 @@ def result_file(name):
 
 
 def run(name):
-    started = time.perf_counter()
     rows = []
     for row in BENCHMARKS[name]():
         print(f"{name}: {row.measure}: {row.result} [{row.target}] {VERDICTS[row.met]}", flush=True)
         rows.append(asdict(row) | {"met": None if row.met is None else bool(row.met)})
-    result = {"hardware": hardware(), "seconds": round(time.perf_counter() - started), "rows": rows}
+    result = {"hardware": hardware(), "rows": rows}
     result_file(name).write_text(json.dumps(result, indent=1, ensure_ascii=False) + "\n")
 
 
@@ -73,5 +73,7 @@ if __name__ == "__main__":
     parser.add_argument("--page-only", action="store_true", help="only rewrite the page")
     options = parser.parse_args()
     for name in [] if options.page_only else options.names or BENCHMARKS:
-        run(name)
+        # Each in a process of its own, since a child's peak memory starts from its parent's.
+        with ProcessPoolExecutor(1, get_context("fork")) as process:
+            process.submit(run, name).result()
     write_page()
