@@ -44,9 +44,9 @@ def _default_fit(model: FittedModel, batch: str | None) -> str:
     return (
         f"Cells were embedded in {model.embedding.shape[1]} dimensions, shared by all chromosomes, "
         f"by principal components of their residuals from the pooled map in {tiles} and from "
-        f"the mean distance profile{karyotypes}. The embedding was fitted with a mixture of Student t "
-        f"distributions that allows for the noise of shallow cells{shift}, which gave "
-        f"{_clusters(model)}. Counts were modelled as {counts}, in an extension of ZITS "
+        f"the mean distance profile{karyotypes}. The embedding was fitted with a mixture of "
+        f"Student t distributions that allows for the noise of shallow cells{shift}, which "
+        f"gave {_clusters(model)}. Counts were modelled as {counts}, in an extension of ZITS "
         "(zero-inflated modelling with smoothing on counting tensors): the mean of a pair was the "
         "pooled map, adjusted for the cell's depth, distance profile and embedding"
         f"{nearby * settings.smoothing}."
