@@ -21,6 +21,8 @@ def stop_in_a_new_stage(folder, stopped, how):
         [BIN / "tensift", *RUN],
         cwd=folder,
         start_new_session=True,
+        # A test run in the background inherits a shell's order to ignore Ctrl-C.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         stderr=subprocess.PIPE,
         text=True,
     )
