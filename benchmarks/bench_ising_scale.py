@@ -80,9 +80,11 @@ def ising_scale():
 
     Planted hyperedges of degree 3 with w=±0.3. Wall time on two cores, beside a float32 matrix
     product of 4·n·C(p,k) operations on the same cores, scaled from a part of 4,096 × n × 4,096. A
-    scan covers all orders; the whole fit includes weights, detectable sizes and held-out gains.
+    scan covers all orders; the whole fit includes weights, detectable sizes and held-out gains. Of
+    three pairs of runs on one core and two, the one with the median speed-up is shown.
     """
-    one, two = (measured(5000, 3, threads) for threads in (1, 2))
+    pairs = [[measured(5000, 3, threads) for threads in (1, 2)] for _ in range(3)]
+    one, two = sorted(pairs, key=lambda pair: pair[0]["fit_s"] / pair[1]["fit_s"])[1]
     yield from scale_rows("Order 3, n=5,000", two)
     for label, key in (("scan", "scan_s"), ("whole fit", "fit_s")):
         speed_up = one[key] / two[key]

@@ -86,6 +86,7 @@ def lasso_speed():
             yield Row(
                 f"{case}: speed-up on {fastest}", f"{ratio:.0f}×", f"≥ {target}×", ratio >= target
             )
+        yield Row(f"{case}: the same, against our aim", f"{ratio:.0f}×", "aim: 40×", ratio >= 40)
     one, two = (own_seconds(64, 4, 5000, threads)["wall"] for threads in (1, 2))
     yield Row("p=64, k=4, n=5,000: two cores against one", f"{one / two:.2f}×")
 
