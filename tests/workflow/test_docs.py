@@ -46,3 +46,17 @@ def test_a_tutorial_runs_as_written(page, demo, tmp_path):
         shell = f"subprocess.run({code!r}, shell=True, check=True)\n"
         program += code if language == "python" else shell
     assert "Report: " in run(sys.executable, "-c", program, cwd=tmp_path).stdout
+
+
+@pytest.mark.parametrize("name", ["zits", "ising", "paper", "hic-outputs", "spike-outputs"])
+def test_the_examples_of_a_reference_page_run(name, demo, tmp_path, monkeypatch):
+    cells, spikes = demo / "results" / "demo_hic", demo / "results" / "demo_spikes"
+    stand_ins = {"cells.scool": cells / "simulated" / "contacts.scool", "out": cells, "DIR": spikes}
+    for placeholder, target in stand_ins.items():
+        (tmp_path / placeholder).symlink_to(target)
+    monkeypatch.chdir(tmp_path)
+    page = blocks(ROOT / "docs" / f"{name}.md")
+    # scanpy is no dependency; the file that it opens is tested with anndata.
+    examples = [code for language, code in page if language == "python" and "scanpy" not in code]
+    assert examples
+    exec("\n".join(examples).replace("cell_001", "simulated_01"), {})
