@@ -94,7 +94,7 @@ def figures_of(analysis, names):
 
 
 def results_of(dataset):
-    names = [*RESULTS[dataset.kind](dataset), *plan.common_results(dataset)]
+    names = [*RESULTS[dataset.kind](dataset), *plan.simulation_results(dataset)]
     return [plan.short_path(dataset.folder) / name for name in names]
 
 

@@ -137,8 +137,8 @@ def allensdk_arguments(dataset: Dataset) -> list[str]:
     return [str(spike_inputs.source(settings)), *(["--all-units"] if settings.all_units else [])]
 
 
-def common_results(dataset: Dataset) -> list[str]:
-    """What every kind of data set gets, besides the report and what it says of the run."""
+def simulation_results(dataset: Dataset) -> list[str]:
+    """The input, truth and score that a simulated data set gets besides its results."""
     if not is_simulated(dataset):
         return []
     return [SIMULATED[dataset.kind], "simulated/truth.tsv", "score.tsv"]
