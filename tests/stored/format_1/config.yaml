@@ -1,0 +1,111 @@
+out: /results
+subfolders: true
+datasets:
+  hic:
+    kind: hic
+    input:
+    - /data/cells
+    resolution: null
+    chrom_sizes: null
+    layout: null
+    columns: []
+    barcode: null
+    first_position: null
+    blacklist: null
+    drop_duplicates: false
+    min_distance: 0
+    cells: /data/cells.csv
+    batch: donor
+    groups: null
+    chroms: []
+    model_x: false
+    min_coverage: 0.1
+    min_contacts: 20
+    seed: 0
+    method: default
+    clusters: 4
+    rank: null
+    smoothing: true
+    zero_inflation: true
+    n_basis: null
+    basis: spline
+    locus_embedding: shared
+    map_distance: null
+    map_limit: 10.0
+    map_cells: []
+    map_regions: []
+    features: null
+    phasing_track: null
+    insulation_window: null
+    pool: false
+    pool_resolution: null
+    parts: null
+    simulate: false
+  spikes:
+    kind: spikes
+    input: /data/session.nwb
+    presentations: null
+    units: null
+    condition: null
+    intervals: null
+    duration: null
+    block: null
+    time_unit: null
+    event_time_unit: null
+    sample_rate: null
+    all_units: false
+    reader: tensift
+    allen_cache: null
+    download: false
+    seed: 0
+    method: default
+    stimulus: []
+    areas:
+    - VISp
+    - CA1
+    window:
+    - 0.05
+    - 0.25
+    bin: 0.01
+    min_active: null
+    coding: derivative
+    smoothing: 0.016
+    sample: bin
+    sample_time: null
+    thin: null
+    shared_spikes: 0.3
+    order: null
+    level: 0.05
+    error_rate: fwer
+    max_work: 200.0
+    penalty: bic
+    rule: and
+    simulate: false
+  ising:
+    kind: ising
+    input: /data/votes.tsv
+    positive:
+    - 'yes'
+    header: auto
+    ignore: []
+    seed: 0
+    method: default
+    order: 4
+    level: 0.05
+    error_rate: fwer
+    max_work: 200.0
+    penalty: bic
+    rule: and
+  paper:
+    kind: paper
+    seed: 0
+    quick: true
+    data: null
+    network: null
+    users: 50
+    hic: []
+    labels: null
+    label_column: label
+    session: null
+    allen_cache: null
+    download: false
