@@ -37,5 +37,8 @@ rule all:
         checked_targets(),
 
 
+follow_the_record()
+
+
 onstart:
     take_folders()

@@ -13,9 +13,9 @@ REPEATS = 4
 
 def regions_listed(contacts, groups):
     """How many regions are listed for compartments, and for insulation."""
-    from tensift.hic.differences import largest_differences
-    from tensift.hic.features import compartment_scores, insulation_scores
-    from tensift.hic.pool import pool_groups, pooled_files
+    from tensift.hic.groups.differences import largest_differences
+    from tensift.hic.groups.features import compartment_scores, insulation_scores
+    from tensift.hic.groups.pool import pool_groups, pooled_files
     from tensift.hic.settings import ReadSettings
 
     with tempfile.TemporaryDirectory() as folder:

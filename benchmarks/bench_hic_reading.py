@@ -14,7 +14,7 @@ COLUMNS = "#columns: readID chr1 pos1 chr2 pos2 strand1 strand2"
 
 
 def read(path):
-    from tensift.hic.read import read_share
+    from tensift.hic.read.contacts import read_share
     from tensift.hic.settings import ReadSettings
 
     return read_share(ReadSettings(input=(str(path),)))
@@ -148,9 +148,9 @@ CAPPED = """
 import resource, sys
 resource.setrlimit(resource.RLIMIT_DATA, (2**32, 2**32))
 from tensift import Contacts
-from tensift.hic.merge import merge
+from tensift.hic.read.contacts import merge
 from tensift.hic.preprocess import preprocess
-from tensift.hic.read import read_share
+from tensift.hic.read.contacts import read_share
 from tensift.hic.settings import PreprocessSettings, ReadSettings
 path, resolution, least = sys.argv[1], int(sys.argv[2]), int(sys.argv[3])
 if path.endswith(".h5"):

@@ -85,7 +85,7 @@ def ising_nulls_real():
 def recovery_rates(n_rows):
     from ising_cases import regular
 
-    from tensift.ising.lasso import merge_nodes, nodewise_lasso_path
+    from tensift.ising.paper.lasso import merge_nodes, nodewise_lasso_path
 
     ours, lasso = [], []
     for rng in seeded(f"recovery {n_rows}", RECOVERY_RUNS):

@@ -61,10 +61,10 @@ def interaction_p(x, strata):
 
 def robust_p(case, group):
     """Tensift's own test of one hyperedge, on its columns alone, with all its subsets fitted."""
-    from tensift.ising.evidence import weigh_evidence
-    from tensift.ising.levels import Levels
-    from tensift.ising.model import Model, proper_subsets
-    from tensift.ising.rows import Rows
+    from tensift.ising.default.evidence import weigh_evidence
+    from tensift.ising.default.levels import Levels
+    from tensift.ising.default.model import Model, proper_subsets
+    from tensift.ising.default.rows import Rows
 
     rows = Rows(case.x[:, group].T, case.trials, case.strata.T)
     edges = [tuple(range(len(group)))]

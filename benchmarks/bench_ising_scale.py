@@ -26,7 +26,7 @@ def reference_s(n_rows, n_nodes, order):
 def timed_fit(n_rows, n_nodes, order):
     from ising_cases import regular
 
-    from tensift.ising import search
+    from tensift.ising.default import search
     from tensift.ising.fit import fit_ising
     from tensift.ising.settings import IsingSettings
 

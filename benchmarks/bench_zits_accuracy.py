@@ -128,7 +128,7 @@ def zits_variations():
 
     sparse = thinned(contacts, 1 / 100, 0)
     zits = fit_as_command(sparse, n_clusters=4)[1]
-    truth = type_of[sparse.positions(zits.cells_)]
+    truth = type_of[np.isin(sparse.cells, zits.cells_)]
     right = rightly_placed(truth, zits.labels_) / len(truth)
     yield Row("Confidence at 1/100", f"{zits.confidence_.mean():.2f}, with {right:.2f} right")
     zits = fit_as_command(contacts.select(slice(200)), n_clusters=4)[1]

@@ -15,9 +15,9 @@ from tensift.ising.hypergraphs import random_regular, signed_couplings
 from tensift.ising.sampler import sample_ising
 from tensift.ising.settings import IsingSettings
 from tensift.spikes.preprocess import preprocess
-from tensift.spikes.preprocess_settings import PreprocessSettings
-from tensift.spikes.read import read_spikes
+from tensift.spikes.read.recording import read_spikes
 from tensift.spikes.repeats import shuffled_within
+from tensift.spikes.settings import PreprocessSettings
 
 BIN_S = 0.01
 SWEEPS = 60

@@ -49,11 +49,12 @@ def thinned_by_pair(contacts, keep, seed):
 def fit_as_command(contacts, batches=None, **settings):
     """Each cell's cluster after the command's preprocessing (-1 if set aside), and the fit."""
     from tensift import ZITS
+    from tensift.containers.selection import cell_positions
     from tensift.hic.preprocess import preprocess
     from tensift.hic.settings import PreprocessSettings
 
     kept = preprocess(contacts, PreprocessSettings()).contacts
-    positions = contacts.positions(kept.cells)
+    positions = cell_positions(contacts.cells, kept.cells)
     zits = ZITS(**settings).fit(kept, batches=None if batches is None else batches[positions])
     labels = np.full(len(contacts), -1)
     labels[positions] = zits.labels_

@@ -4,6 +4,7 @@ channels:
   - nodefaults
 dependencies:
   - python >=3.11,<3.14
+  - anndata >=0.11
   - h5py >=3.11
   - jinja2 >=3.1
   - matplotlib-base >=3.9

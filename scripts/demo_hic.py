@@ -2,9 +2,8 @@
 
 from pathlib import Path
 
-from tensift import job
 from tensift.hic.demo import simulate_cells
-from tensift.hic.write_cooler import PixelTable, scool_writer
+from tensift.hic.outputs.coolers import PixelTable, scool_writer
 from tensift.tables import write_table
 
 
@@ -14,7 +13,3 @@ def main(contacts: Path, truth: Path) -> None:
         for name, (bin1, bin2, counts), _ in cells:
             add(name, PixelTable(bin1, bin2, {"count": counts}))
     write_table(truth, {"cell": cells.cells, "type": types})
-
-
-if __name__ == "__main__":
-    job.run(main)

@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from tensift import job
 from tensift.hic.demo import score_clusters
 from tensift.tables import write_table
 
@@ -10,7 +9,3 @@ from tensift.tables import write_table
 def main(cells: Path, truth: Path, score: Path) -> None:
     measures = score_clusters(cells, truth)
     write_table(score, {"measure": measures.keys(), "value": measures.values()})
-
-
-if __name__ == "__main__":
-    job.run(main)

@@ -2,13 +2,8 @@
 
 from pathlib import Path
 
-from tensift import job
 from tensift.spikes.demo import simulate_session
 
 
 def main(session: Path, truth: Path) -> None:
     simulate_session(session, truth)
-
-
-if __name__ == "__main__":
-    job.run(main)

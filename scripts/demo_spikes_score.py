@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from tensift import job
 from tensift.spikes import demo
 from tensift.tables import read_own_table, write_table
 
@@ -10,7 +9,3 @@ from tensift.tables import read_own_table, write_table
 def main(hyperedges: Path, truth: Path, score: Path) -> None:
     scores = demo.score(read_own_table(hyperedges), read_own_table(truth))
     write_table(score, {"measure": scores.keys(), "value": scores.values()})
-
-
-if __name__ == "__main__":
-    job.run(main)

@@ -2,12 +2,10 @@
 
 from pathlib import Path
 
-from tensift import job
 from tensift.containers.contacts import Contacts
-from tensift.hic.map_plan import check_request
-from tensift.hic.output_settings import MapSettings, PoolSettings
-from tensift.hic.settings import ReadSettings
-from tensift.hic.track import read_track
+from tensift.hic.outputs.map_plan import check_request
+from tensift.hic.read.track import read_track
+from tensift.hic.settings import MapSettings, PoolSettings, ReadSettings
 
 
 def main(
@@ -18,11 +16,7 @@ def main(
     if pooling.phasing_track:
         read_track(Path(pooling.phasing_track), cells.bins)
     if pooling.pool_resolution:
-        from tensift.hic.pool import check_resolution
+        from tensift.hic.groups.pool import check_resolution
 
         check_resolution(cells, reading, pooling.pool_resolution)
     checked.touch()
-
-
-if __name__ == "__main__":
-    job.run(main)

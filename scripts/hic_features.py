@@ -3,13 +3,14 @@
 import logging
 from pathlib import Path
 
-from tensift import job
 from tensift.figures import style
-from tensift.hic import write_features as write
-from tensift.hic.differences import largest_differences
-from tensift.hic.features import compartment_scores, insulation_scores
-from tensift.hic.output_settings import FeatureSettings
-from tensift.hic.pool import pooled_files
+from tensift.hic.groups import outputs as write
+from tensift.hic.groups.differences import largest_differences
+from tensift.hic.groups.features import compartment_scores, insulation_scores
+from tensift.hic.groups.pool import pooled_files
+from tensift.hic.settings import FeatureSettings
+
+logging.getLogger().setLevel(logging.WARNING)  # importing cooltools lowers it for everyone
 
 
 def main(
@@ -34,8 +35,3 @@ def main(
         style.save(figure, *(path for path in figures if path.stem == table.stem))
     write.write_differences(differences, found)
     write.summarise_features(found, settings.phasing_track).save(summary)
-
-
-if __name__ == "__main__":
-    logging.getLogger().setLevel(logging.WARNING)  # importing cooltools lowers it for everyone
-    job.run(main)

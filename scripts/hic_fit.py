@@ -3,10 +3,9 @@
 import json
 from pathlib import Path
 
-from tensift import job
 from tensift.containers.contacts import Contacts
-from tensift.model_file import save_model
 from tensift.zits.fit import fit_zits
+from tensift.zits.model_file import save_model
 from tensift.zits.settings import ZitsSettings
 
 
@@ -19,7 +18,3 @@ def main(
         batch_of = json.loads(metadata[0].read_bytes())[batch]
         batches = [batch_of[cell] for cell in cells.cells]
     save_model(fit_zits(cells, settings, batches), model)
-
-
-if __name__ == "__main__":
-    job.run(main)

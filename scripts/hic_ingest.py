@@ -2,14 +2,9 @@
 
 from pathlib import Path
 
-from tensift import job
-from tensift.hic.read import read_share
+from tensift.hic.read.contacts import read_share
 from tensift.hic.settings import ReadSettings
 
 
 def main(contacts: Path, settings: ReadSettings, part: int, parts: int) -> None:
     read_share(settings, part, parts).save(contacts)
-
-
-if __name__ == "__main__":
-    job.run(main)

@@ -3,15 +3,13 @@
 import shutil
 from pathlib import Path
 
-from tensift import job
-
 
 def main(
     imputed_parts: list[Path], denoised_parts: list[Path], imputed: Path, denoised: Path
 ) -> None:
     for parts, path in ((imputed_parts, imputed), (denoised_parts, denoised)):
         if len(parts) > 1:
-            from tensift.hic.write_cooler import merge_scools
+            from tensift.hic.outputs.coolers import merge_scools
 
             merge_scools(parts, path)
             continue
@@ -20,7 +18,3 @@ def main(
             path.hardlink_to(parts[0])
         except OSError:  # exFAT and some network drives have no hard links
             shutil.copyfile(parts[0], path)
-
-
-if __name__ == "__main__":
-    job.run(main)

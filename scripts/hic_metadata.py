@@ -3,15 +3,10 @@
 import json
 from pathlib import Path
 
-from tensift import job
 from tensift.containers.contacts import Contacts
-from tensift.hic.metadata import cell_metadata
+from tensift.hic.read.metadata import cell_metadata
 from tensift.hic.settings import MetadataSettings
 
 
 def main(contacts: Path, metadata: Path, settings: MetadataSettings) -> None:
     metadata.write_text(json.dumps(cell_metadata(Contacts.load(contacts), settings)))
-
-
-if __name__ == "__main__":
-    job.run(main)

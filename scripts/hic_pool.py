@@ -2,12 +2,11 @@
 
 from pathlib import Path
 
-from tensift import job
 from tensift.containers.contacts import Contacts
-from tensift.hic.cell_table import groups_of, load_metadata
-from tensift.hic.pool import pool_groups, summarise_pooling
+from tensift.hic.groups.pool import pool_groups, summarise_pooling
+from tensift.hic.outputs.cell_table import groups_of, load_metadata
 from tensift.hic.settings import ReadSettings
-from tensift.model_file import load_fitted
+from tensift.zits.model_file import load_fitted
 
 
 def main(
@@ -23,7 +22,3 @@ def main(
     names = groups_of(load_fitted(model), load_metadata(metadata), groups)
     maps = pool_groups(pooled, Contacts.load(contacts), names, reading, pool_resolution)
     summarise_pooling(maps, ungrouped=names.count("")).save(summary)
-
-
-if __name__ == "__main__":
-    job.run(main)

@@ -2,10 +2,9 @@
 
 from pathlib import Path
 
-from tensift import job
 from tensift.containers.contacts import Contacts
-from tensift.hic.merge import merge
 from tensift.hic.preprocess import preprocess
+from tensift.hic.read.contacts import merge
 from tensift.hic.settings import PreprocessSettings
 from tensift.tables import write_table
 
@@ -17,7 +16,3 @@ def main(
     result.contacts.save(contacts)
     write_table(set_aside, result.set_aside)
     write_table(ingest, result.ingest)
-
-
-if __name__ == "__main__":
-    job.run(main)

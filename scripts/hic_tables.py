@@ -2,15 +2,14 @@
 
 from pathlib import Path
 
-from tensift import job
 from tensift.containers.contacts import Contacts
-from tensift.hic.cell_table import load_metadata, write_cells_h5ad, write_cells_tsv
-from tensift.hic.map_plan import plan_maps
-from tensift.hic.output_settings import MapSettings
-from tensift.hic.summary import summarise
-from tensift.hic.write_maps import write_cluster_maps
-from tensift.model_file import load_fitted
+from tensift.hic.outputs.cell_table import load_metadata, write_cells_h5ad, write_cells_tsv
+from tensift.hic.outputs.map_plan import plan_maps
+from tensift.hic.outputs.maps import write_cluster_maps
+from tensift.hic.outputs.summary import summarise
+from tensift.hic.settings import MapSettings
 from tensift.tables import read_own_table
+from tensift.zits.model_file import load_fitted
 
 
 def main(
@@ -33,7 +32,3 @@ def main(
     write_cluster_maps(clusters, fitted)
     fates = read_own_table(ingest)
     summarise(kept, fitted, columns, left_out, fates, plan, settings, batch).save(summary)
-
-
-if __name__ == "__main__":
-    job.run(main)

@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from tensift import job
 from tensift.containers.samples import load_samples
 from tensift.ising.fit import fit_samples
 from tensift.ising.result import save_fits
@@ -11,7 +10,3 @@ from tensift.ising.settings import IsingSettings
 
 def main(samples: Path, fit: Path, settings: IsingSettings) -> None:
     save_fits(fit_samples(load_samples(samples), settings), fit)
-
-
-if __name__ == "__main__":
-    job.run(main)

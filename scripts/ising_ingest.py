@@ -2,18 +2,13 @@
 
 from pathlib import Path
 
-from tensift import job
 from tensift.containers.samples import save_samples
-from tensift.spikes.binary_table import read_binary_table
-from tensift.spikes.ingest_record import write_record
-from tensift.spikes.settings import TableSettings
+from tensift.hypergraph.outputs import write_record
+from tensift.hypergraph.read import read_binary_table
+from tensift.hypergraph.settings import TableSettings
 
 
 def main(samples: Path, ingest: Path, settings: TableSettings) -> None:
     rows, tallies = read_binary_table(settings)
     save_samples([rows], samples)
     write_record(ingest, tallies)
-
-
-if __name__ == "__main__":
-    job.run(main)

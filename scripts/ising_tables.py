@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from tensift import job
 from tensift.containers.samples import load_samples
 from tensift.containers.spikes import Recording
+from tensift.hypergraph.outputs import write_hif, write_hyperedges
+from tensift.hypergraph.summary import summarise
 from tensift.ising.result import load_fits
 from tensift.ising.settings import IsingSettings
 from tensift.settings import checked
-from tensift.spikes.preprocess_settings import PreprocessSettings
-from tensift.spikes.summary import summarise
-from tensift.spikes.write import write_hif, write_hyperedges
+from tensift.spikes.methods_text import row_methods
+from tensift.spikes.settings import PreprocessSettings
 from tensift.tables import read_own_table
 
 
@@ -30,10 +30,10 @@ def main(
     results = list(zip(load_samples(samples), load_fits(fit), strict=True))
     write_hyperedges(hyperedges, results)
     write_hif(hif, results)
-    spikes = Recording.load(recording[0]) if recording else None
-    coding = checked(PreprocessSettings, preprocessing) if preprocessing else None
-    summarise(results, read_own_table(ingest), settings, coding, spikes).save(summary)
-
-
-if __name__ == "__main__":
-    job.run(main)
+    notes: list[str] = []
+    methods: list[str] = []
+    if recording and preprocessing:
+        spikes = Recording.load(recording[0])
+        notes += spikes.notes
+        methods += row_methods(spikes, checked(PreprocessSettings, preprocessing))
+    summarise(results, read_own_table(ingest), settings, notes, methods).save(summary)

@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from tensift import job
 from tensift.containers.samples import save_samples
 from tensift.containers.spikes import Recording
 from tensift.ising.result import save_fits
@@ -15,7 +14,3 @@ def main(
     all_samples, fits = analyse(Recording.load(recording), analysis, random_state)
     save_samples(all_samples, samples)
     save_fits(fits, fit)
-
-
-if __name__ == "__main__":
-    job.run(main)

@@ -2,12 +2,11 @@
 
 from pathlib import Path
 
-from tensift import job
 from tensift.containers.samples import load_samples
 from tensift.figures import style
-from tensift.figures.paper_allen import allen_figures
 from tensift.ising.result import load_fits
 from tensift.paper.allen_tables import with_control, write_tables
+from tensift.paper.figures.allen import allen_figures
 from tensift.paper.plan import ANALYSES
 from tensift.paper.tables import read_rows
 
@@ -24,7 +23,3 @@ def main(
     write_tables(results, paths)
     for name, figure in allen_figures(results, read_rows(paths["allen_control"]), stand_in):
         style.save(figure, *(path for path in figures if path.stem == name))
-
-
-if __name__ == "__main__":
-    job.run(main)

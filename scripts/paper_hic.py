@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from tensift import job
 from tensift.paper.real_cells import compare_methods
 from tensift.tables import write_table
 
@@ -11,7 +10,3 @@ def main(
     table: Path, hic: list[str], labels: str, label_column: str, random_state: int | None
 ) -> None:
     write_table(table, compare_methods(hic, labels, label_column, random_state))
-
-
-if __name__ == "__main__":
-    job.run(main)

@@ -2,9 +2,7 @@
 
 from pathlib import Path
 
-from tensift import job
-from tensift.paper.network import read_triangles
-from tensift.paper.network_experiment import experiment
+from tensift.paper.network import experiment, read_triangles
 from tensift.paper.replicates import run_share, save_rows
 
 
@@ -13,7 +11,3 @@ def main(
 ) -> None:
     triangles = read_triangles(Path(network), users)
     save_rows(run_share([experiment(triangles, replicates=parts)], random_state, part, parts), rows)
-
-
-if __name__ == "__main__":
-    job.run(main)

@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from tensift import job
 from tensift.paper import allen_claims
 from tensift.paper.summary import claim_rows, summarise_claims
 from tensift.paper.tables import read_rows, write_rows
@@ -18,7 +17,3 @@ def main(
     if "allen_counts" in named:
         result.cautions += allen_claims.cautions(named["allen_counts"])
     result.save(summary)
-
-
-if __name__ == "__main__":
-    job.run(main)

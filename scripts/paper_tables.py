@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from tensift import job
 from tensift.paper.replicates import load_rows
 from tensift.paper.tables import summarise, write_rows
 
@@ -11,7 +10,3 @@ def main(shares: list[Path], tables: list[Path]) -> None:
     rows = load_rows(shares)
     for table in tables:
         write_rows(summarise(rows, table.stem), table)
-
-
-if __name__ == "__main__":
-    job.run(main)

@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from tensift import job
 from tensift.paper import zip_checks, zits_experiments
 from tensift.paper.replicates import run_share, save_rows
 
@@ -10,7 +9,3 @@ from tensift.paper.replicates import run_share, save_rows
 def main(rows: Path, quick: bool, random_state: int | None, part: int, parts: int) -> None:
     experiments = [*zits_experiments.experiments(quick), zip_checks.experiment()]
     save_rows(run_share(experiments, random_state, part, parts), rows)
-
-
-if __name__ == "__main__":
-    job.run(main)

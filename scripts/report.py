@@ -3,9 +3,10 @@
 from pathlib import Path
 from typing import Any
 
-from tensift import job
-from tensift.report import page, provenance
+from tensift.report import page
 from tensift.report.summary import Summary, Table
+from tensift.runs.layout import CAPTIONS
+from tensift.runs.recipe import LIBRARIES, version_of
 
 
 def main(
@@ -16,22 +17,22 @@ def main(
     config: Path,
     versions: Path,
     used: dict[str, Any],
-    captions: str,
     snakemake_version: str,
 ) -> None:
     ((name, settings),) = used["datasets"].items()
     summary = Summary.joined([Summary.load(path) for path in summaries])
-    software = provenance.versions_table(snakemake_version)
+    libraries = {library: version_of(library) for library in LIBRARIES.values()}
+    software = page.versions_table({"snakemake": snakemake_version} | libraries)
     html = page.render(
         name=name,
         kind=settings["kind"],
         summary=summary,
-        shown=page.pictures(results, Path(captions), summary),
+        shown=page.pictures(results, CAPTIONS / settings["kind"], summary),
         score=_score_table(score[0]) if score else None,
-        provenance=[provenance.settings_table(settings), software],
+        provenance=[page.settings_table(settings), software],
     )
     report.write_text(html, encoding="utf-8")
-    config.write_text(provenance.config_text(used), encoding="utf-8")
+    config.write_text(page.config_text(used), encoding="utf-8")
     versions.write_text("".join(f"{name} {version}\n" for name, version in software.rows))
 
 
@@ -39,7 +40,3 @@ def _score_table(path: Path) -> Table:
     columns, *rows = (line.split("\t") for line in path.read_text(encoding="utf-8").splitlines())
     note = "The input was simulated with planted structure. This is how much of it was found."
     return Table("Score against the simulated truth", columns, rows, note)
-
-
-if __name__ == "__main__":
-    job.run(main)

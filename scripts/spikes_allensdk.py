@@ -1,17 +1,16 @@
 """Read an Allen session with allensdk itself, and export it as a folder of plain tables.
 
-This runs in allensdk's environment (envs/allensdk.yaml), which does not have Tensift.
+This runs in allensdk's environment (envs/allensdk.yaml), which lacks Tensift's libraries.
 """
 
-import argparse
-import sys
-import tempfile
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 from allensdk.brain_observatory.ecephys.ecephys_session import EcephysSession
 from pyarrow import parquet
+
+from tensift.errors import InputError
 
 NO_FILTERS = {
     "filter_by_validity": False,
@@ -38,30 +37,11 @@ def export(session: EcephysSession, folder: Path) -> None:
             writer.write_table(pa.table([np.full(len(times), unit), times], schema=schema))
 
 
-def export_whole(session: EcephysSession, folder: Path) -> None:
-    """Let `folder` appear only once it is complete."""
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
-        draft = Path(scratch, "draft")
-        draft.mkdir()
-        export(session, draft)
-        draft.replace(folder)
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("session", type=Path, help="the session's NWB file")
-    parser.add_argument("folder", type=Path, help="a new folder for the tables")
-    parser.add_argument("--all-units", action="store_true", help="turn the unit filters off")
-    arguments = parser.parse_args()
-    filters = NO_FILTERS if arguments.all_units else {}
+def main(session: str, all_units: bool, exported: Path) -> None:
+    filters = NO_FILTERS if all_units else {}
+    exported.mkdir()
     try:
         # allensdk's cache classes would download the file again on any error.
-        session = EcephysSession.from_nwb_path(str(arguments.session), api_kwargs=filters)
-        export_whole(session, arguments.folder)
+        export(EcephysSession.from_nwb_path(session, api_kwargs=filters), exported)
     except Exception as error:  # allensdk reads lazily, and raises every kind for a bad file
-        sys.exit(f"error: allensdk cannot export {arguments.session}: {error!r:.300}")
-
-
-if __name__ == "__main__":
-    main()
+        raise InputError(f"allensdk cannot export {session}: {error!r:.300}") from None

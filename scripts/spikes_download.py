@@ -2,15 +2,10 @@
 
 from pathlib import Path
 
-from tensift import job
-from tensift.spikes.download import fetch_session
+from tensift.spikes.read.download import fetch_session
 from tensift.spikes.settings import ReadSettings
 
 
 def main(receipt: Path, settings: ReadSettings) -> None:
     session = fetch_session(int(Path(settings.input).name), settings.allen_cache)
     receipt.write_text(f"{session}\n", encoding="utf-8")
-
-
-if __name__ == "__main__":
-    job.run(main)

@@ -2,14 +2,13 @@
 
 from pathlib import Path
 
-from tensift import job
 from tensift.containers.samples import load_samples
 from tensift.containers.spikes import Recording
-from tensift.figures import spikes_areas, spikes_checks, style
+from tensift.figures import hypergraph_checks, spikes_areas, style
 from tensift.figures.hypergraph import hypergraph_figure
 from tensift.figures.spikes_rasters import rasters_figure
+from tensift.hypergraph.graph import fitted_hypergraphs
 from tensift.ising.result import load_fits
-from tensift.spikes.hypergraph import fitted_hypergraphs
 
 
 def main(recording: Path, samples: Path, fit: Path, figures: list[Path]) -> None:
@@ -19,13 +18,9 @@ def main(recording: Path, samples: Path, fit: Path, figures: list[Path]) -> None
         "hypergraph": hypergraph_figure(graphs),
         "area_shares": spikes_areas.area_shares_figure(graphs),
         "stimuli": spikes_areas.stimuli_figure(graphs),
-        "control": spikes_checks.control_figure(fits),
-        "orders": spikes_checks.orders_figure(fits),
+        "control": hypergraph_checks.control_figure(fits),
+        "orders": hypergraph_checks.orders_figure(fits),
         "rasters": rasters_figure(Recording.load(recording), all_samples),
     }
     for path in figures:
         style.save(drawn[path.stem], path)
-
-
-if __name__ == "__main__":
-    job.run(main)

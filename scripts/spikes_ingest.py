@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from tensift import job
-from tensift.spikes.ingest_record import recording_tallies, write_record
-from tensift.spikes.read import read_recording
+from tensift.hypergraph.outputs import recording_tallies, write_record
+from tensift.spikes.read.recording import read_recording
 from tensift.spikes.settings import ReadSettings
 
 
@@ -15,7 +14,3 @@ def main(
     spikes = read_recording(settings, *exported)
     spikes.save(recording)
     write_record(ingest, recording_tallies(spikes))
-
-
-if __name__ == "__main__":
-    job.run(main)

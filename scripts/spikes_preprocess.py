@@ -2,16 +2,11 @@
 
 from pathlib import Path
 
-from tensift import job
 from tensift.containers.samples import save_samples
 from tensift.containers.spikes import Recording
 from tensift.spikes.preprocess import preprocess
-from tensift.spikes.preprocess_settings import PreprocessSettings
+from tensift.spikes.settings import PreprocessSettings
 
 
 def main(recording: Path, samples: Path, settings: PreprocessSettings) -> None:
     save_samples(preprocess(Recording.load(recording), settings), samples)
-
-
-if __name__ == "__main__":
-    job.run(main)

@@ -6,20 +6,22 @@ from typing import Any
 __version__ = "0.1.0"
 
 # Imported on first use, so that `tensift --help` and small jobs do not wait for numba.
+# Editors read __init__.pyi instead.
 _HOMES = {
     "Contacts": "containers.contacts",
     "InputError": "errors",
     "Recording": "containers.spikes",
+    "Samples": "containers.samples",
     "TensorIsing": "ising.estimator",
     "ZITS": "zits.estimator",
-    "load_model": "model_file",
-    "nodewise_lasso_path": "ising.lasso",
-    "preprocess_spikes": "spikes.stimuli",
-    "read_contacts": "hic.read",
-    "read_spikes": "spikes.read",
-    "recovery_conditions": "ising.theory",
+    "load_model": "zits.model_file",
+    "nodewise_lasso_path": "ising.paper.lasso",
+    "preprocess_spikes": "spikes.preprocess",
+    "read_contacts": "hic.read.contacts",
+    "read_spikes": "spikes.read.recording",
+    "recovery_conditions": "ising.paper.theory",
     "sample_ising": "ising.sampler",
-    "save_model": "model_file",
+    "save_model": "zits.model_file",
 }
 __all__ = list(_HOMES)
 

@@ -1,7 +1,9 @@
-"""The one error that users are meant to see, and the wording that its messages share."""
+"""The one error that users are meant to see, its shared wording, and the first check of a file."""
 
+import os
 from collections.abc import Iterable
 from difflib import get_close_matches
+from pathlib import Path
 
 
 class InputError(ValueError):
@@ -22,3 +24,17 @@ def suggestion(name: str, known: Iterable[str]) -> str:
     if nearest:
         return f"Did you mean '{by_lower_case[nearest[0]]}'?"
     return f"Choose from: {listing(by_lower_case.values())}."
+
+
+def require_file(path: Path | str) -> Path:
+    """`path`, once it is known to be a readable file with something in it."""
+    path = Path(path)
+    if not path.exists():
+        raise InputError(f"{path} does not exist. Check the path.")
+    if path.is_dir():
+        raise InputError(f"{path} is a folder, but a file is needed here.")
+    if not os.access(path, os.R_OK):
+        raise InputError(f"{path} cannot be read: permission denied.")
+    if path.stat().st_size == 0:
+        raise InputError(f"{path} is empty.")
+    return path

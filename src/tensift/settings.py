@@ -4,8 +4,10 @@ A stage declares a keyword-only dataclass whose fields are `Annotated[type, Meta
 The estimators, the config, the command and the docs are all derived from those classes.
 """
 
+import inspect
 import re
-from collections.abc import Mapping
+import textwrap
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -15,6 +17,7 @@ from msgspec import Meta
 from tensift.errors import InputError, suggestion
 
 Settings = TypeVar("Settings")
+Public = TypeVar("Public", bound=Callable[..., Any])
 
 # Marks a setting that names files: the workflow reruns what depends on them when they change.
 FILE = Meta(extra={"file": True})
@@ -62,6 +65,38 @@ def from_keywords(keywords: Mapping[str, Any], *classes: type) -> dict[str, Any]
         if value is not None:
             values[name] = value
     return values
+
+
+def description(annotation: Any) -> str:
+    return " ".join(note.description for note in annotation.__metadata__ if note.description)
+
+
+def with_settings(*classes: type, **own_defaults: Any) -> Callable[[Public], Public]:
+    """Put the settings in the place of `**settings`, in a signature and in its docstring."""
+    own = {field.name: field for cls in classes for field in fields(cls) if field.name != "input"}
+    keywords = [
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default)
+        for name, default in ({name: own[name].default for name in own} | own_defaults).items()
+    ]
+
+    def decorate(public: Any) -> Any:
+        texts = {name: description(field.type) for name, field in own.items()}
+        public.__doc__ = (inspect.getdoc(public) or "").replace("    **settings", described(texts))
+        if inspect.isfunction(public):
+            signature = inspect.signature(public)
+            *positional, _ = signature.parameters.values()
+            vars(public)["__signature__"] = signature.replace(parameters=positional + keywords)
+        return public
+
+    return decorate
+
+
+def described(texts: Mapping[str, str]) -> str:
+    """Arguments and their meanings, as lines of a docstring."""
+    return "\n".join(
+        textwrap.fill(f"{name}: {text}", 96, initial_indent=" " * 4, subsequent_indent=" " * 8)
+        for name, text in texts.items()
+    )
 
 
 def _plain_value(value: Any) -> Any:

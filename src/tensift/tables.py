@@ -20,8 +20,7 @@ from typing import TYPE_CHECKING, TextIO
 import numpy as np
 from numpy.typing import NDArray
 
-from tensift.errors import InputError, listing
-from tensift.files import require_file
+from tensift.errors import InputError, listing, require_file
 from tensift.table_layout import Layout, find_layout
 
 if TYPE_CHECKING:

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from tensift.containers.contacts import Bins, Cell, Contacts, Pixels
 from tensift.containers.rebin import rebin
 from tensift.errors import InputError
-from tensift.hic.merge import merge
+from tensift.hic.read.contacts import merge
 
 BINS = Bins.fixed({"chr1": 45, "chr2": 30}, 10)  # bins 0-4 and 5-7
 

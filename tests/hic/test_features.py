@@ -4,11 +4,11 @@ import pytest
 
 from tensift.containers.contacts import Bins, Cell, Contacts, Pixels
 from tensift.errors import InputError
-from tensift.hic import write_features
-from tensift.hic.differences import Scores, largest_differences
-from tensift.hic.pool import pool_groups, pooled_files
+from tensift.hic.groups import outputs
+from tensift.hic.groups.differences import Scores, largest_differences
+from tensift.hic.groups.pool import pool_groups, pooled_files
+from tensift.hic.read.track import read_track
 from tensift.hic.settings import ReadSettings
-from tensift.hic.track import read_track
 from tensift.tables import read_own_table
 
 SIZE = 100_000
@@ -41,7 +41,7 @@ def maps(tmp_path_factory):
 @pytest.fixture(scope="module")
 def features():
     pytest.importorskip("cooltools")
-    return pytest.importorskip("tensift.hic.features")
+    return pytest.importorskip("tensift.hic.groups.features")
 
 
 def bedgraph(path, values):
@@ -78,7 +78,7 @@ def test_planted_differences_come_first_and_are_written(maps, features, tmp_path
     assert (np.nanmean(compartments.values * compartments.values[0], axis=1) > 0.8).all()
     assert compartments.unoriented == ("chr1", "chr2")
     found = {scores: largest_differences(scores) for scores in (compartments, insulation)}
-    write_features.write_differences(tmp_path / "differences.tsv", found)
+    outputs.write_differences(tmp_path / "differences.tsv", found)
     rows = read_own_table(tmp_path / "differences.tsv")
 
     assert all("changed" in (row["higher_group"], row["lower_group"]) for row in rows)
@@ -88,9 +88,9 @@ def test_planted_differences_come_first_and_are_written(maps, features, tmp_path
     deepest = found[insulation][0]
     assert deepest.first_bin <= BOUNDARY <= deepest.last_bin + 1
     assert insulation.groups[deepest.lower] == "changed"
-    cautions = " ".join(write_features.summarise_features(found, None).cautions)
+    cautions = " ".join(outputs.summarise_features(found, None).cautions)
     assert all(words in cautions for words in ("not a test", "score of lone", "may mean A or B"))
-    assert len(write_features.scores_figure(compartments, found[compartments]).axes) == 4
+    assert len(outputs.scores_figure(compartments, found[compartments]).axes) == 4
 
 
 def test_a_window_that_is_no_multiple_of_the_bins_is_refused(maps, features):
@@ -114,10 +114,7 @@ def test_a_group_whose_halves_disagree_is_named():
     rng = np.random.default_rng(0)
     halves = COMPARTMENT + np.array([0.3, 5])[:, None, None] * rng.normal(size=(2, 2, len(BINS)))
     found = {Scores(name, ("deep", "thin"), BINS, halves.mean(axis=1), halves): [] for name in "xy"}
-    assert (
-        "x score of thin is mostly noise"
-        in write_features.summarise_features(found, None).cautions[0]
-    )
+    assert "x score of thin is mostly noise" in outputs.summarise_features(found, None).cautions[0]
 
 
 def test_a_track_is_averaged_by_overlap(tmp_path):

@@ -18,14 +18,14 @@ from hypothesis import strategies as st
 from tensift.containers.contacts import Bins, Cell, Contacts, Pixels
 from tensift.errors import InputError
 from tensift.figures.hic_cells import embedding_figure
-from tensift.hic.cell_table import as_measurements, groups_of, output_names
-from tensift.hic.map_plan import plan_maps
-from tensift.hic.output_settings import MapSettings, PoolSettings
-from tensift.hic.views import distance_curves, fit_figures
-from tensift.model_file import save_model
+from tensift.hic.outputs.cell_table import as_measurements, groups_of, output_names
+from tensift.hic.outputs.map_plan import plan_maps
+from tensift.hic.outputs.views import distance_curves, fit_figures
+from tensift.hic.settings import MapSettings, PoolSettings
 from tensift.report.summary import Summary
 from tensift.zits.fit import fit_zits
 from tensift.zits.maps import cell_maps, cluster_maps, to_dense
+from tensift.zits.model_file import save_model
 from tensift.zits.settings import ZitsSettings
 
 SCRIPTS = Path(__file__).parents[2] / "scripts"
@@ -294,7 +294,7 @@ def test_only_plain_numbers_of_many_values_are_measurements():
 
 
 def test_features_follow_pooling_and_name_the_missing_extra(monkeypatch):
-    installed = "tensift.hic.output_settings.find_spec"
+    installed = "tensift.hic.settings.find_spec"
     monkeypatch.setattr(installed, lambda name: object())
     assert not PoolSettings().wants_features(None)
     assert PoolSettings().wants_features("type")

@@ -4,8 +4,8 @@ import pandas as pd
 import pytest
 
 from tensift.errors import InputError
-from tensift.hic.pool import pool_groups, pooled_files, summarise_pooling
-from tensift.hic.read import read_contacts
+from tensift.hic.groups.pool import pool_groups, pooled_files, summarise_pooling
+from tensift.hic.read.contacts import read_contacts
 from tensift.hic.settings import ReadSettings
 
 LENGTHS = {"chr1": 61_000, "chr2": 45_500, "chr3": 20_000}

@@ -7,15 +7,13 @@ import cooler
 import numpy as np
 import pytest
 from contact_files import STUDY, as_counts, binned, write_pairs, write_rows
-from sklearn.metrics import adjusted_rand_score
 
 from tensift import Contacts, InputError, read_contacts
 from tensift.containers.bins import Bins
-from tensift.hic.agreement import adjusted_rand_index
 from tensift.hic.chromosomes import modelled_by_default
 from tensift.hic.demo import simulate_cells
-from tensift.hic.metadata import cell_metadata
 from tensift.hic.preprocess import preprocess
+from tensift.hic.read.metadata import cell_metadata
 from tensift.hic.settings import MetadataSettings, PreprocessSettings, ReadSettings
 from tensift.tables import read_own_table
 
@@ -135,8 +133,3 @@ def test_the_demo_is_a_real_scool_and_is_scored_by_name(tmp_path):
     found = [(row["cell"], "CAB".index(row["type"])) for row in read_own_table(truth)[::-1]]
     script("demo_hic_score")(write_rows(tmp_path / "c", found, "cell\tcluster\n"), truth, score)
     assert read_own_table(score)[0] == {"measure": "adjusted Rand index", "value": "1"}
-
-
-def test_the_score_equals_scikit_learns():
-    one, other = np.random.default_rng(0).choice(["a", "b", ""], (2, 40)).tolist()
-    assert adjusted_rand_index(one, other) == pytest.approx(adjusted_rand_score(one, other))

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from tensift import read_contacts
 from tensift.containers.bins import Bins
-from tensift.hic.readers.regions import Blacklist, read_chrom_sizes
+from tensift.hic.read.regions import Blacklist, read_chrom_sizes
 
 ROWS = STUDY["NA"]
 

@@ -21,9 +21,8 @@ from contact_files import (
 )
 
 from tensift import Contacts, read_contacts
-from tensift.hic.merge import merge
-from tensift.hic.read import read_share
-from tensift.hic.readers import list_rows, pixel_sums
+from tensift.hic.read import list_rows, pixel_sums
+from tensift.hic.read.contacts import merge, read_share
 from tensift.hic.settings import ReadSettings
 
 EXPECTED = {name: binned(rows) for name, rows in STUDY.items()}

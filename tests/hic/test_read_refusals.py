@@ -149,7 +149,7 @@ def test_bad_settings(whole_files):
 CAPPED = """
 import resource, sys
 from tensift import InputError, read_contacts
-from tensift.hic.readers import contact_list
+from tensift.hic.read import contact_list
 resource.setrlimit(resource.RLIMIT_DATA, (2**31, 2**31))
 for path, resolution in zip(sys.argv[1::2], sys.argv[2::2]):
     try:

@@ -9,7 +9,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from tensift.containers.contacts import Bins
-from tensift.hic.write_cooler import PixelTable, merge_scools, scool_writer
+from tensift.hic.outputs.coolers import PixelTable, merge_scools, scool_writer
 
 BINS = Bins.fixed({"chr2": 5_500, "chr1": 4_000, "tiny": 10}, 100)
 

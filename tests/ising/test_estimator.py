@@ -9,7 +9,7 @@ from sklearn.base import clone
 from tensift import InputError, TensorIsing, sample_ising
 from tensift.containers.samples import Samples, SharedSpikes, load_samples, save_samples
 from tensift.ising.fit import fit_ising, fit_samples
-from tensift.ising.lasso import fit_nodewise
+from tensift.ising.paper.lasso import fit_nodewise
 from tensift.ising.result import load_fits, save_fits
 from tensift.ising.settings import IsingSettings
 

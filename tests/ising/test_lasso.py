@@ -8,9 +8,9 @@ from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
 from tensift import InputError, nodewise_lasso_path, sample_ising
-from tensift.ising import lasso
 from tensift.ising.hypergraphs import random_regular, signed_couplings
-from tensift.ising.lasso import fit_nodewise, merge_nodes
+from tensift.ising.paper import lasso
+from tensift.ising.paper.lasso import fit_nodewise, merge_nodes
 
 
 def planted(n_nodes, order, n_rows, seed=0):

@@ -10,11 +10,11 @@ from scipy.special import expit
 from scipy.stats import chi2_contingency, false_discovery_control, norm
 from sklearn.linear_model import LogisticRegression
 
-from tensift.ising import scan
-from tensift.ising.evidence import weigh_evidence
-from tensift.ising.levels import Levels
-from tensift.ising.model import Model
-from tensift.ising.rows import Rows
+from tensift.ising.default import scan
+from tensift.ising.default.evidence import weigh_evidence
+from tensift.ising.default.levels import Levels
+from tensift.ising.default.model import Model
+from tensift.ising.default.rows import Rows
 from tensift.ising.sampler import sample_ising
 
 

@@ -9,11 +9,11 @@ from sklearn.metrics import adjusted_rand_score
 
 from tensift import recovery_conditions, sample_ising
 from tensift.containers.samples import Samples
-from tensift.figures.paper_allen import allen_figures
-from tensift.figures.paper_zits import zip_distribution
 from tensift.ising.result import Hyperedge, IsingFit
 from tensift.paper import allen_tables, ising_experiments, plan, zip_checks, zits_experiments
 from tensift.paper.agreement import rand_index
+from tensift.paper.figures.allen import allen_figures
+from tensift.paper.figures.zits import zip_distribution
 from tensift.paper.replicates import run_share
 from tensift.paper.summary import claim_rows
 from tensift.paper.tables import read_rows, select, summarise

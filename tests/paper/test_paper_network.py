@@ -5,7 +5,7 @@ import pytest
 
 from tensift import InputError
 from tensift.ising.hypergraphs import node_degrees
-from tensift.paper import network, network_experiment
+from tensift.paper import network
 from tensift.paper.network import read_triangles
 
 
@@ -61,7 +61,7 @@ def test_too_many_triangles_are_refused(tmp_path, monkeypatch):
 def test_a_wrong_sign_counts_against_precision_and_recall():
     truth = {(0, 1, 2): 0.5, (0, 1, 3): 0.5, (4, 5, 6): -1.0}
     found = {(0, 1, 2): 0.4, (0, 1, 3): -0.4, (0, 4, 5): 0.1}
-    rows = network_experiment.scores(found, truth, node_degrees(truth, 7), "paper")
+    rows = network.scores(found, truth, node_degrees(truth, 7), "paper")
     assert [(r["measure"], r["least_degree"], r["value"], r["out_of"]) for r in rows] == [
         ("precision", 2, 1, 3),
         ("recall", 1, 0, 1),

@@ -7,10 +7,10 @@ import pandas as pd
 import pytest
 
 from tensift import InputError, read_spikes
-from tensift.figures.paper_allen import allen_figures
-from tensift.figures.paper_hic import zits_real
 from tensift.paper import allen, allen_claims, allen_tables, plan
 from tensift.paper.agreement import rand_index
+from tensift.paper.figures.allen import allen_figures
+from tensift.paper.figures.hic import zits_real
 from tensift.paper.real_cells import compare_methods
 from tensift.paper.summary import claim_rows
 from tensift.paper.tables import read_rows

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from tensift import job, progress
+from tensift import progress
 from tensift.errors import InputError
-from tensift.runs import ownership, recipe
+from tensift.runs import job, ownership, recipe
 
 
 @pytest.fixture

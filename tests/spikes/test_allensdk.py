@@ -10,7 +10,7 @@ from spike_files import TRAINS, TRIALS, assert_same_recording
 
 from tensift import read_spikes
 from tensift.spikes.allen_layout import write_session
-from tensift.spikes.read import read_recording
+from tensift.spikes.read.recording import read_recording
 from tensift.spikes.settings import ReadSettings
 
 ROOT = Path(__file__).parents[2]

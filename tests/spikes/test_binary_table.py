@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 from tensift import InputError
-from tensift.spikes.binary_table import read_binary_table
-from tensift.spikes.settings import TableSettings
+from tensift.hypergraph.read import read_binary_table
+from tensift.hypergraph.settings import TableSettings
 
 BITS = np.random.default_rng(0).integers(2, size=(12, 4))
 NAMES = ["001", "NA", "a,b", "a b"]

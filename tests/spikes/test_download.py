@@ -7,8 +7,8 @@ import pytest
 from spike_files import UNITS, write_nwb
 
 from tensift import InputError, read_spikes
-from tensift.spikes import download
-from tensift.spikes.inputs import input_files
+from tensift.spikes.read import download
+from tensift.spikes.read.inputs import input_files
 from tensift.spikes.settings import ReadSettings
 
 SESSION = 123456789

@@ -11,15 +11,17 @@ from spike_files import TRAINS, write_tables
 
 from tensift import read_spikes
 from tensift.containers.samples import Samples
-from tensift.figures import spikes_areas, spikes_checks
+from tensift.figures import hypergraph_checks, spikes_areas
 from tensift.figures.hypergraph import hypergraph_figure
 from tensift.figures.spikes_rasters import rasters_figure
+from tensift.hypergraph.graph import Hypergraph
+from tensift.hypergraph.outputs import write_hif, write_hyperedges
+from tensift.hypergraph.summary import PAPER_CAUTION, summarise
 from tensift.ising.result import Gain, Hyperedge, IsingFit
 from tensift.ising.settings import IsingSettings
-from tensift.spikes.hypergraph import Hypergraph
-from tensift.spikes.preprocess_settings import PreprocessSettings
-from tensift.spikes.summary import PAPER_CAUTION, summarise
-from tensift.spikes.write import write_hif, write_hyperedges
+from tensift.spikes.areas import area_shares
+from tensift.spikes.methods_text import row_methods
+from tensift.spikes.settings import PreprocessSettings
 
 SAMPLES = Samples(
     name="flashes",
@@ -73,9 +75,11 @@ def test_xgi_opens_the_hypergraph(tmp_path):
     assert xgi.read_hif(tmp_path / "h.json").num_edges == 0
 
 
-def test_the_summary_gives_control_power_and_skipped_stimuli():
+def test_the_summary_gives_control_power_and_skipped_stimuli(tmp_path):
+    recording = read_spikes(write_tables(tmp_path))
+    rows = row_methods(recording, PreprocessSettings(bin=0.005, coding="spike"))
     settings = IsingSettings(level=0.01, error_rate="fdr")
-    summary = summarise(RESULTS, [], settings, PreprocessSettings(bin=0.005, coding="spike"))
+    summary = summarise(RESULTS, [], settings, (), rows)
     assert "1 pair and 1 triple in an analysis of 1 stimulus (1 skipped)" in summary.headline
     assert "1 pair in the shuffled control" in summary.findings[0]
     assert "a size of 0.33 for 4-way" in summary.findings[0]
@@ -87,7 +91,8 @@ def test_the_summary_gives_control_power_and_skipped_stimuli():
 
 def test_the_summary_says_when_blocks_stand_in_for_trials(tmp_path):
     recording = read_spikes(write_tables(tmp_path) / "spikes.csv", block=3)
-    summary = summarise(RESULTS, [], IsingSettings(), PreprocessSettings(), recording)
+    rows = row_methods(recording, PreprocessSettings())
+    summary = summarise(RESULTS, [], IsingSettings(), recording.notes, rows)
     assert "Blocks of 3 s" in summary.methods
     assert any("not in trials" in caution for caution in summary.cautions)
 
@@ -101,14 +106,14 @@ def test_the_papers_method_is_never_called_tested():
 
 def test_shares_count_places_in_hyperedges():
     graph = Hypergraph.of(SAMPLES, FIT)
-    assert graph.area_shares() == {"VISp": 0.4, "VISl": 0.4, "CA1": 0.2}
-    assert graph.area_shares(grouped=True) == {"visual cortex": 0.8, "hippocampal formation": 0.2}
+    assert area_shares(graph) == {"VISp": 0.4, "VISl": 0.4, "CA1": 0.2}
+    assert area_shares(graph, grouped=True) == {"visual cortex": 0.8, "hippocampal formation": 0.2}
     bars = spikes_areas.area_shares_figure([graph]).axes[0].patches
     assert [bar.get_width() for bar in bars] == [40, 40, 20, 0]
 
 
 def test_the_control_figure_counts_each_order():
-    bars = spikes_checks.control_figure([FIT, SKIPPED[1]]).axes[0].patches
+    bars = hypergraph_checks.control_figure([FIT, SKIPPED[1]]).axes[0].patches
     assert [bar.get_width() for bar in bars] == [1, 1, 0, 1, 0, 0]
 
 
@@ -136,9 +141,9 @@ FIGURES = {
     "one share": lambda: spikes_areas.area_shares_figure(GRAPHS[:1]),
     "no areas": lambda: spikes_areas.stimuli_figure([Hypergraph.of(TABLE, PAPER)]),
     "stimuli": lambda: spikes_areas.stimuli_figure([*GRAPHS, crowded()]),
-    "orders": lambda: spikes_checks.orders_figure([FIT, SKIPPED[1]]),
-    "untested orders": lambda: spikes_checks.orders_figure([PAPER]),
-    "columns": lambda: spikes_checks.columns_figure(
+    "orders": lambda: hypergraph_checks.orders_figure([FIT, SKIPPED[1]]),
+    "untested orders": lambda: hypergraph_checks.orders_figure([PAPER]),
+    "columns": lambda: hypergraph_checks.columns_figure(
         replace(TABLE, x=TABLE.x | np.int8([0, 0, 0, -1]))
     ),
 }

@@ -10,11 +10,11 @@ from tensift import InputError, read_spikes
 from tensift.containers.spikes import Presentations, Recording
 from tensift.ising.fit import fit_samples
 from tensift.ising.settings import IsingSettings
-from tensift.spikes import shared
+from tensift.spikes import shared_spikes as shared
 from tensift.spikes.binning import bin_spikes
 from tensift.spikes.preprocess import preprocess
-from tensift.spikes.preprocess_settings import PreprocessSettings
 from tensift.spikes.repeats import like_trials, shuffled_within
+from tensift.spikes.settings import PreprocessSettings
 
 ONSETS = np.arange(120) * 0.5
 

@@ -13,11 +13,11 @@ from hypothesis.extra.numpy import array_shapes, arrays
 from spike_files import AREAS, SPIKES, TRAINS, TRIALS, UNITS
 
 from tensift import InputError, Recording, read_spikes
+from tensift.hypergraph.outputs import recording_tallies, write_record
 from tensift.spikes.allen_layout import write_session
 from tensift.spikes.binning import bin_spikes
-from tensift.spikes.ingest_record import recording_tallies, write_record
-from tensift.spikes.inputs import input_files
-from tensift.spikes.readers import source
+from tensift.spikes.read import source
+from tensift.spikes.read.inputs import input_files
 from tensift.spikes.settings import ReadSettings
 
 

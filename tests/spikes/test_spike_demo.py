@@ -1,10 +1,10 @@
 from tensift import read_spikes
+from tensift.hypergraph.outputs import write_hyperedges
 from tensift.ising.fit import fit_samples
 from tensift.ising.settings import IsingSettings
 from tensift.spikes import demo
 from tensift.spikes.preprocess import preprocess
-from tensift.spikes.preprocess_settings import PreprocessSettings
-from tensift.spikes.write import write_hyperedges
+from tensift.spikes.settings import PreprocessSettings
 from tensift.tables import read_own_table
 
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from spike_files import CONDITIONS, SPIKES, TRIALS, write_tables
 
 from tensift import InputError, read_spikes
-from tensift.spikes import clocks
+from tensift.spikes.read import clocks
 
 
 @pytest.mark.parametrize("factor", [1000, 30_000, 1 / 1000])

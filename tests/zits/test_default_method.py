@@ -7,9 +7,9 @@ from sklearn.metrics import adjusted_rand_score
 from zits.planted import calibration_gap, plant
 
 from tensift import ZITS, Contacts, load_model, read_contacts, save_model
-from tensift.zits import count_fit, embedding
-from tensift.zits.count_model import Context
-from tensift.zits.groups import separate_groups
+from tensift.zits.cluster_count import separate_groups
+from tensift.zits.default import count_fit, embedding
+from tensift.zits.default.count_model import Context
 from tensift.zits.maps import cell_maps
 
 TYPES = np.arange(90) % 3

@@ -11,7 +11,7 @@ from zits.planted import plant
 
 from tensift import ZITS, Contacts, InputError
 from tensift.containers.contacts import Bins, Cell, Pixels
-from tensift.zits import default_fit
+from tensift.zits.default import fit as default_fit
 
 TYPES = np.arange(30) % 2
 both_methods = pytest.mark.parametrize("method", ["default", "paper"])

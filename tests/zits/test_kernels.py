@@ -6,10 +6,9 @@ from hypothesis import strategies as st
 from scipy.signal import convolve2d
 
 from tensift.containers.contacts import Bins, Cell, Contacts, Pixels
-from tensift.zits.bands import to_band, to_dense
+from tensift.zits.bands import spread, to_band, to_dense
+from tensift.zits.default.tiles import OFFSETS, level_widths, tile_counts
 from tensift.zits.pixels import cis_pixels
-from tensift.zits.spreading import spread
-from tensift.zits.tiles import OFFSETS, level_widths, tile_counts
 
 seeds = st.integers(0, 1000)
 

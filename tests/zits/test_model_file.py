@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 from zits.planted import plant
 
-from tensift import ZITS, InputError, load_model, model_file, save_model
+from tensift import ZITS, InputError, load_model, save_model
+from tensift.zits import model_file
 
 
 @pytest.fixture(scope="module")
@@ -39,7 +40,7 @@ def test_loading_needs_neither_pickle_nor_scikit_learn(saved):
     with np.load(saved, allow_pickle=False) as archive:
         assert all(array.dtype != object for array in archive.values())
     code = (
-        "import sys, tensift.model_file as m; m.load_fitted(sys.argv[1]).labels; "
+        "import sys, tensift.zits.model_file as m; m.load_fitted(sys.argv[1]).labels; "
         "sys.exit('sklearn' in sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code, saved], check=True)
@@ -51,8 +52,8 @@ def test_other_versions_and_damaged_files_are_refused(saved, tmp_path, monkeypat
     for name in ("cut.npz", "other.npz"):
         with pytest.raises(InputError, match=f"{name} is not a whole"):
             load_model(tmp_path / name)
-    monkeypatch.setattr(model_file, "VERSION", 2)
-    with pytest.raises(InputError, match="tensift-zits 1"):
+    monkeypatch.setattr(model_file, "VERSION", 1)
+    with pytest.raises(InputError, match=r"tensift-zits 2.*Upgrade"):
         load_model(saved)
 
 

@@ -5,10 +5,10 @@ from sklearn.metrics import adjusted_rand_score
 from zits.planted import plant
 
 from tensift import ZITS, InputError
-from tensift.zits.arrays import as_contacts
-from tensift.zits.basis import orthonormal_basis
+from tensift.zits.estimator import as_contacts
 from tensift.zits.likelihood import false_zero_probability, negative_log_likelihood
-from tensift.zits.paper_solver import Statistics, loss_and_gradient
+from tensift.zits.paper.model import orthonormal_basis
+from tensift.zits.paper.solver import Statistics, loss_and_gradient
 from tensift.zits.pixels import cis_pixels
 from tensift.zits.simulate import simulate
 
@@ -95,3 +95,9 @@ def test_new_cells_join_their_clusters():
 def test_a_basis_smaller_than_the_rank_is_refused():
     with pytest.raises(InputError, match="at least the rank"):
         ZITS(method="paper", rank=4, n_basis=3).fit(simulate(20, 6).counts)
+
+
+def test_the_number_of_clusters_is_chosen_on_chromosomes_with_few_bins():
+    planted = plant(np.arange(44) % 2, batches=np.arange(44) // 2 % 2, n_bins=(16, 12))
+    zits = ZITS(method="paper").fit(planted.contacts.select(slice(40)))
+    assert adjusted_rand_score(np.arange(40) % 2, zits.labels_) == 1

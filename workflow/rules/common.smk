@@ -4,14 +4,10 @@ import os
 import re
 import sys
 from contextlib import contextmanager
-from dataclasses import asdict
-
-from snakemake import __version__ as snakemake_version
 
 from tensift.errors import InputError
-from tensift.runs import layout, ownership, plan
+from tensift.runs import layout, plan, record
 from tensift.runs.config import parse_config
-from tensift.spikes.preprocess_settings import PreprocessSettings
 
 
 @contextmanager
@@ -28,8 +24,6 @@ with one_clear_error():
     CONFIG = parse_config(config)
     OUT = plan.out_folder(CONFIG)
 DATASETS = CONFIG.datasets
-CAPTIONS = layout.WORKFLOW / "workflow" / "report"
-REPORT_TEXTS = [layout.PACKAGE / "report" / "page.html", *CAPTIONS.glob("*/*.rst")]
 # For each kind, a function from a data set to the results that it makes, relative to its folder.
 RESULTS = {}
 
@@ -49,6 +43,10 @@ def dataset_of(wildcards):
     return DATASETS[wildcards.get("dataset") or next(iter(DATASETS))]
 
 
+def folder_of(dataset):
+    return plan.short_path(dataset.folder)
+
+
 def at(name):
     """The pattern of a file in a data set's folder."""
     return str(OUT / "{dataset}" / name if CONFIG.subfolders else OUT / name)
@@ -62,10 +60,10 @@ def log_of(name):
     return at(f"{layout.LOGS}/{name}.log")
 
 
-def each_part(pattern):
-    """An input function that lists a pattern's file for each part of the cells."""
+def each_part(pattern, parts=plan.parts):
+    """An input function that lists a pattern's file for each part of the work."""
     return lambda wildcards: expand(
-        pattern, part=range(plan.parts(dataset_of(wildcards))), allow_missing=True
+        pattern, part=range(parts(dataset_of(wildcards))), allow_missing=True
     )
 
 
@@ -88,48 +86,18 @@ def figures_of(analysis, names):
     outputs = []
     for name in names:
         png, pdf = map(at, figure_files([name]))
-        caption = str(CAPTIONS / analysis / f"{name}.rst")
+        caption = str(layout.CAPTIONS / analysis / f"{name}.rst")
         outputs += [report(png, caption=caption, category=category), pdf]
     return outputs
 
 
 def results_of(dataset):
-    names = [*RESULTS[dataset.kind](dataset), *plan.simulation_results(dataset)]
-    return [plan.short_path(dataset.folder) / name for name in names]
-
-
-def summaries(wildcards):
-    dataset = dataset_of(wildcards)
-    pooled = dataset.kind == "hic" and plan.wants_pooling(dataset)
-    return [
-        at(layout.SUMMARY),
-        *([work("pool_summary.json")] if pooled else []),
-        *([work("feature_summary.json")] if pooled and plan.wants_features(dataset) else []),
-    ]
-
-
-def provenance(dataset, wildcards):
-    return {
-        "used": dataset.alone().as_plain(),
-        "captions": str(CAPTIONS / dataset.kind),
-        "snakemake_version": snakemake_version,
-    }
-
-
-def coding(dataset, wildcards):
-    """How spikes became rows, for the methods paragraph."""
-    is_spikes = dataset.kind == "spikes"
-    return {"preprocessing": asdict(dataset.settings(PreprocessSettings)) if is_spikes else None}
-
-
-def allensdk_python(wildcards):
-    with one_clear_error():
-        return PYTHON if USES_CONDA else plan.allensdk_python()
+    return [*RESULTS[dataset.kind](dataset), *plan.simulation_results(dataset)]
 
 
 def targets_of(dataset):
-    names = [layout.REPORT, "config.yaml", "versions.txt"]
-    return results_of(dataset) + [plan.short_path(dataset.folder) / name for name in names]
+    names = [*results_of(dataset), layout.REPORT, "config.yaml", "versions.txt"]
+    return [folder_of(dataset) / name for name in names]
 
 
 def checked_targets():
@@ -137,13 +105,6 @@ def checked_targets():
     if workflow.is_main_process:
         with one_clear_error():
             for dataset in DATASETS.values():
-                folder, inputs = plan.short_path(dataset.folder), plan.users_files(dataset)
-                ownership.check_folder(folder, dataset.kind, targets_of(dataset), inputs)
+                folder, inputs = folder_of(dataset), plan.users_files(dataset)
+                record.check_folder(folder, dataset.kind, targets_of(dataset), inputs)
     return [str(target) for dataset in DATASETS.values() for target in targets_of(dataset)]
-
-
-def take_folders():
-    with one_clear_error():
-        for dataset in DATASETS.values():
-            folder = plan.short_path(dataset.folder)
-            ownership.take_folder(folder, dataset.kind, targets_of(dataset))

@@ -1,7 +1,6 @@
 # Single-cell Hi-C: ingest → preprocess → fit → tables, maps and figures.
 
 from tensift.hic import settings as hic
-from tensift.hic.output_settings import MapSettings
 from tensift.zits.settings import ZitsSettings
 
 HIC_FIGURES = ["embedding", "cluster_maps", "denoising", "depth", "convergence"]
@@ -19,12 +18,7 @@ include: "hic_groups.smk"
 include: "hic_demo.smk"
 
 
-step = Job("hic_ingest", "Reading contacts", hic.ReadSettings, extra=share, reads=plan.sources)
-
-
 rule hic_ingest:
-    input:
-        triggers=step.triggers,
     output:
         contacts=work("ingested/{part}.h5"),
     log:
@@ -35,17 +29,15 @@ rule hic_ingest:
     resources:
         **sized(mb=2000, mb_per_mb=20, minutes_per_gb=20, size=plan.mb_in_a_part),
     params:
-        **step.params,
+        job=Job(
+            "hic_ingest.py", "Reading contacts", hic.ReadSettings, extra=share, reads=plan.sources
+        ),
     shell:
-        JOB
-
-
-step = Job("hic_preprocess", "Choosing bins and cells", hic.PreprocessSettings)
+        RUN_JOB
 
 
 rule hic_preprocess:
     input:
-        triggers=step.triggers,
         parts=each_part(work("ingested/{part}.h5")),
     output:
         contacts=work("contacts.h5"),
@@ -57,25 +49,18 @@ rule hic_preprocess:
         dataset=only("hic"),
     conda:
         ENV
-    threads: 1
     resources:
         **sized(mb_per_mb=2.5, minutes_per_gb=2),
     params:
-        **step.params,
+        job=Job("hic_preprocess.py", "Choosing bins and cells", hic.PreprocessSettings),
     shell:
-        JOB
-
-
-step = Job("hic_fit", "Fitting ZITS", ZitsSettings, "batch")
+        RUN_JOB
 
 
 rule hic_fit:
     input:
-        triggers=step.triggers,
         contacts=work("contacts.h5"),
         metadata=when(lambda dataset: dataset.values["batch"], work("batches.json")),
-        # The fit waits for these checks, but does not depend on what they check.
-        checks=ancient([work("metadata.json"), work("checked")]),
     output:
         model=at("model.npz"),
     log:
@@ -86,17 +71,13 @@ rule hic_fit:
     resources:
         **sized(mb=2000, mb_per_mb=3, minutes=20, minutes_per_gb=60),
     params:
-        **step.params,
+        job=Job("hic_fit.py", "Fitting ZITS", ZitsSettings, "batch"),
     shell:
-        JOB
-
-
-step = Job("hic_tables", "Writing cells and clusters", MapSettings, "batch")
+        RUN_JOB
 
 
 rule hic_tables:
     input:
-        triggers=step.triggers,
         contacts=work("contacts.h5"),
         model=at("model.npz"),
         metadata=work("metadata.json"),
@@ -113,21 +94,16 @@ rule hic_tables:
         dataset=only("hic"),
     conda:
         ENV
-    threads: 1
     resources:
         **sized(mb=2000, mb_per_mb=1.5, minutes_per_gb=5),
     params:
-        **step.params,
+        job=Job("hic_tables.py", "Writing cells and clusters", hic.MapSettings, "batch"),
     shell:
-        JOB
-
-
-step = Job("hic_maps", "Imputing and denoising", MapSettings, extra=share)
+        RUN_JOB
 
 
 rule hic_maps:
     input:
-        triggers=step.triggers,
         contacts=work("contacts.h5"),
         model=at("model.npz"),
     output:
@@ -141,17 +117,13 @@ rule hic_maps:
     resources:
         **sized(mb=2000, mb_per_mb=1.5, minutes=30, minutes_per_gb=60),
     params:
-        **step.params,
+        job=Job("hic_maps.py", "Imputing and denoising", hic.MapSettings, extra=share),
     shell:
-        JOB
-
-
-step = Job("hic_merge_maps", "Collecting the maps")
+        RUN_JOB
 
 
 rule hic_merge_maps:
     input:
-        triggers=step.triggers,
         imputed_parts=each_part(work("maps/imputed-{part}.scool")),
         denoised_parts=each_part(work("maps/denoised-{part}.scool")),
     output:
@@ -161,21 +133,16 @@ rule hic_merge_maps:
         log_of("hic_merge_maps"),
     conda:
         ENV
-    threads: 1
     resources:
         **sized(minutes_per_gb=3),
     params:
-        **step.params,
+        job=Job("hic_merge_maps.py", "Collecting the maps"),
     shell:
-        JOB
-
-
-step = Job("hic_figures", "Drawing figures", "batch", "groups")
+        RUN_JOB
 
 
 rule hic_figures:
     input:
-        triggers=step.triggers,
         contacts=work("contacts.h5"),
         model=at("model.npz"),
         metadata=work("metadata.json"),
@@ -187,10 +154,9 @@ rule hic_figures:
         dataset=only("hic"),
     conda:
         ENV
-    threads: 1
     resources:
         **sized(mb=2000, mb_per_mb=1.5, minutes_per_gb=5),
     params:
-        **step.params,
+        job=Job("hic_figures.py", "Drawing figures", "batch", "groups"),
     shell:
-        JOB
+        RUN_JOB

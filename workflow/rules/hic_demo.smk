@@ -1,12 +1,7 @@
 # Simulated cells with planted types, and the score of a result against them.
 
 
-step = Job("demo_hic", "Simulating cells")
-
-
 rule demo_hic:
-    input:
-        triggers=step.triggers,
     output:
         contacts=at(plan.SIMULATED["hic"]),
         truth=at("simulated/truth.tsv"),
@@ -17,21 +12,14 @@ rule demo_hic:
     localrule: True
     conda:
         ENV
-    threads: 1
-    resources:
-        **sized(),
     params:
-        **step.params,
+        job=Job("demo_hic.py", "Simulating cells"),
     shell:
-        JOB
-
-
-step = Job("demo_hic_score", "Scoring against the truth")
+        RUN_JOB
 
 
 rule demo_hic_score:
     input:
-        triggers=step.triggers,
         cells=at("cells.tsv"),
         truth=at("simulated/truth.tsv"),
     output:
@@ -43,10 +31,7 @@ rule demo_hic_score:
     localrule: True
     conda:
         ENV
-    threads: 1
-    resources:
-        **sized(),
     params:
-        **step.params,
+        job=Job("demo_hic_score.py", "Scoring against the truth"),
     shell:
-        JOB
+        RUN_JOB

@@ -1,7 +1,5 @@
 # Pooled maps of clusters or of the user's groups, and what cooltools finds in them.
 
-from tensift.hic.output_settings import FeatureSettings
-
 FEATURE_FIGURES = ["compartments", "insulation"]
 FEATURE_RESULTS = [
     "compartments.tsv",
@@ -11,14 +9,8 @@ FEATURE_RESULTS = [
 ]
 
 
-step = Job(
-    "hic_pool", "Pooling maps", hic.ReadSettings, "pool_resolution", "groups", reads=plan.sources
-)
-
-
 rule hic_pool:
     input:
-        triggers=step.triggers,
         contacts=work("contacts.h5"),
         model=at("model.npz"),
         metadata=work("metadata.json"),
@@ -29,23 +21,23 @@ rule hic_pool:
         log_of("hic_pool"),
     conda:
         ENV
-    threads: 1
     resources:
         **sized(mb=4000, mb_per_mb=3, minutes=30, minutes_per_gb=60),
     params:
-        **step.params,
+        job=Job(
+            "hic_pool.py",
+            "Pooling maps",
+            hic.ReadSettings,
+            "pool_resolution",
+            "groups",
+            reads=plan.sources,
+        ),
     shell:
-        JOB
-
-
-step = Job(
-    "hic_features", "Finding compartments and insulation", FeatureSettings, reads=phasing_track
-)
+        RUN_JOB
 
 
 rule hic_features:
     input:
-        triggers=step.triggers,
         pooled=at("pooled"),
     output:
         compartments=at("compartments.tsv"),
@@ -57,10 +49,14 @@ rule hic_features:
         log_of("hic_features"),
     conda:
         ENVS / "cooltools.yaml"
-    threads: 1
     resources:
         **sized(mb=4000, mb_per_mb=3, minutes=30, minutes_per_gb=60),
     params:
-        **step.params,
+        job=Job(
+            "hic_features.py",
+            "Finding compartments and insulation",
+            hic.FeatureSettings,
+            reads=phasing_track,
+        ),
     shell:
-        JOB
+        RUN_JOB

@@ -1,16 +1,21 @@
 # The fit and its tables, for spike trains and binary tables alike.
 
+from dataclasses import asdict
+
 from tensift.ising.settings import IsingSettings
+from tensift.spikes.settings import PreprocessSettings
 
 HYPERGRAPH_RESULTS = ["hyperedges.tsv", "hypergraph.hif.json", "ingest.tsv"]
 
 
-step = Job("ising_fit", "Finding hyperedges", IsingSettings)
+def coding(dataset, wildcards):
+    """How spikes became rows, for the methods paragraph."""
+    is_spikes = dataset.kind == "spikes"
+    return {"preprocessing": asdict(dataset.settings(PreprocessSettings)) if is_spikes else None}
 
 
 rule ising_fit:
     input:
-        triggers=step.triggers,
         samples=work("samples.npz"),
     output:
         fit=work("fit.json"),
@@ -22,17 +27,13 @@ rule ising_fit:
     resources:
         **sized(mb=3000, mb_per_mb=20, minutes=60, minutes_per_gb=600),
     params:
-        **step.params,
+        job=Job("ising_fit.py", "Finding hyperedges", IsingSettings),
     shell:
-        JOB
-
-
-step = Job("ising_tables", "Writing hyperedges", IsingSettings, extra=coding)
+        RUN_JOB
 
 
 rule ising_tables:
     input:
-        triggers=step.triggers,
         samples=work("samples.npz"),
         fit=work("fit.json"),
         ingest=at("ingest.tsv"),
@@ -48,10 +49,7 @@ rule ising_tables:
     localrule: True
     conda:
         ENV
-    threads: 1
-    resources:
-        **sized(mb_per_mb=2),
     params:
-        **step.params,
+        job=Job("ising_tables.py", "Writing hyperedges", IsingSettings, extra=coding),
     shell:
-        JOB
+        RUN_JOB

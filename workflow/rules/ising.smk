@@ -1,17 +1,12 @@
 # Tables of two-valued columns, which enter the chain of spike trains at the fit.
 
-from tensift.spikes.settings import TableSettings
+from tensift.hypergraph.settings import TableSettings
 
 TABLE_FIGURES = ["hypergraph", "orders", "columns"]
 RESULTS["ising"] = lambda dataset: [*HYPERGRAPH_RESULTS, *figure_files(TABLE_FIGURES)]
 
 
-step = Job("ising_ingest", "Reading the table", TableSettings, reads=plan.sources)
-
-
 rule ising_ingest:
-    input:
-        triggers=step.triggers,
     output:
         samples=work("samples.npz"),
         ingest=at("ingest.tsv"),
@@ -21,21 +16,16 @@ rule ising_ingest:
         dataset=only("ising"),
     conda:
         ENV
-    threads: 1
     resources:
         **sized(mb_per_mb=60, minutes_per_gb=30, size=plan.source_mb),
     params:
-        **step.params,
+        job=Job("ising_ingest.py", "Reading the table", TableSettings, reads=plan.sources),
     shell:
-        JOB
-
-
-step = Job("ising_figures", "Drawing figures")
+        RUN_JOB
 
 
 rule ising_figures:
     input:
-        triggers=step.triggers,
         samples=work("samples.npz"),
         fit=work("fit.json"),
     output:
@@ -46,10 +36,9 @@ rule ising_figures:
         dataset=only("ising"),
     conda:
         ENV
-    threads: 1
     resources:
         **sized(mb_per_mb=4),
     params:
-        **step.params,
+        job=Job("ising_figures.py", "Drawing figures"),
     shell:
-        JOB
+        RUN_JOB

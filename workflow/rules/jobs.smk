@@ -4,18 +4,20 @@ import json
 import shlex
 import sys
 from dataclasses import fields
+from functools import partial
+from pathlib import Path
 
+from snakemake.io import apply_wildcards
 from snakemake.settings.types import DeploymentMethod
 
-from tensift.runs import recipe
+from tensift.runs import recipe, record
 
 ENVS = layout.WORKFLOW / "envs"
 ENV = ENVS / "tensift.yaml"
 USES_CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
-PYTHON = "python" if USES_CONDA else sys.executable
 LAUNCH = layout.WORKFLOW / "workflow" / "launch.py"
 ALL_CORES = 256  # Snakemake lowers this to --cores, or to a profile's max-threads
-JOB = "{params.command} 2>{log:q}"
+RUN_JOB = "{params.job} 2>{log:q}"
 
 
 def sized(*, mb=1000, mb_per_mb=0, minutes=10, minutes_per_gb=0, size=None):
@@ -28,73 +30,91 @@ def sized(*, mb=1000, mb_per_mb=0, minutes=10, minutes_per_gb=0, size=None):
         return round(mb + mb_per_mb * input_mb(wildcards, input)) * 2 ** (attempt - 1)
 
     def runtime(wildcards, input, attempt):
-        return round(minutes + minutes_per_gb * input_mb(wildcards, input) / 1000) * 2 ** (
-            attempt - 1
-        )
+        first = minutes + minutes_per_gb * input_mb(wildcards, input) / 1000
+        return round(first) * 2 ** (attempt - 1)
 
     return {"mem_mb": mem_mb, "runtime": runtime}
 
 
 class Job:
-    """One script as a job. It gets only its own settings, so only those can make it rerun.
+    """A rule's script, and all that it is given. As the rule's `params.job`, it is the command.
 
     `settings` are settings classes, or names of single settings. `extra` gives further arguments
     of the script, from the data set and the wildcards. `reads` lists the user's files that the job
-    reads, and `uses` any files of the workflow that are not Python.
+    reads, and `uses` any files of the workflow that are not Python. `python` gives an interpreter
+    other than Snakemake's, for a run without conda.
     """
 
-    def __init__(
-        self, script, label, *settings, extra=None, reads=lambda dataset: [], uses=(), name=None
-    ):
-        self.script, self.label = layout.WORKFLOW / "scripts" / f"{script}.py", label
-        self.extra, self.reads, self.uses = extra, reads, tuple(uses)
-        self.rule = name or script
+    def __init__(self, script, label, *settings, extra=None, reads=None, uses=(), python=None):
+        self.script, self.label = layout.WORKFLOW / "scripts" / script, label
+        self.extra, self.uses, self.python = extra, uses, python
+        self.reads = reads or (lambda dataset: [])
         self.fields = []
         for own in settings:
             self.fields += [own] if isinstance(own, str) else [field.name for field in fields(own)]
 
-    @property
-    def params(self):
-        return {"command": self.command, "recipe": self.recipe}
+    def interpreter(self):
+        return "python" if USES_CONDA else self.python() if self.python else sys.executable
 
-    def name(self, wildcards):
-        return "-".join([self.rule, *(v for k, v in wildcards.items() if k != "dataset")])
-
-    def arguments(self, wildcards):
+    def recipe(self, wildcards):
         dataset = dataset_of(wildcards)
         values = plan.values_for_jobs(dataset)
         extra = self.extra(dataset, wildcards) if self.extra else {}
-        return {"settings": {name: values[name] for name in self.fields}, **extra}
+        if USES_CONDA or self.python:  # another environment is known only by its description
+            libraries = [self.interpreter(), recipe.code_digest(*sorted(ENVS.glob("*.yaml")))]
+        else:
+            libraries = recipe.library_versions(self.script)
+        return {
+            "script": self.script.name,
+            "arguments": {"settings": {name: values[name] for name in self.fields}, **extra},
+            "files": plan.watched(self.reads(dataset)),
+            "code": recipe.code_digest(self.script, *self.uses),
+            "libraries": libraries,
+        }
 
-    def instructions(self, wildcards):
-        code = recipe.code_digest(self.script, *self.uses)
-        return recipe.digest([json.dumps([self.arguments(wildcards), code]).encode()])
-
-    def recipe(self, wildcards):
-        return self.instructions(wildcards) + recipe.files_digest(self.reads(dataset_of(wildcards)))
-
-    def triggers(self, wildcards):
-        """The user's files, and a file that changes with the settings and the code.
-
-        Snakemake tracks `params` in its working folder. This file stays with the results, so they
-        cannot go stale when that record is lost or a run starts from somewhere else.
-        """
-        dataset = dataset_of(wildcards)
-        stamp = plan.short_path(dataset.folder) / layout.WORK / "recipes" / self.name(wildcards)
-        if workflow.is_main_process:
-            with one_clear_error():
-                plan.write_if_changed(stamp, self.instructions(wildcards))
-        return [stamp, *plan.declared(self.reads(dataset))]
-
-    def command(self, wildcards, input, output):
+    def __call__(self, wildcards, input, output):
         request = {
-            "name": self.name(wildcards),
-            "folder": str(plan.short_path(dataset_of(wildcards).folder)),
-            "input": {name: paths for name, paths in input.items() if name != "triggers"},
+            "folder": str(folder_of(dataset_of(wildcards))),
+            "input": {name: paths for name, paths in input.items() if name != "users_files"},
             "output": dict(output.items()),
-            "params": self.arguments(wildcards),
+            "recipe": self.recipe(wildcards),
         }
         part = int(wildcards.get("part", 0))
         label = f"{self.label}, part {part + 1}" if part else self.label
-        words = [PYTHON, LAUNCH, layout.PACKAGE, self.script, label]
+        words = [self.interpreter(), LAUNCH, layout.PACKAGE, self.script, label]
         return f"{shlex.join(map(str, words))} <<<{shlex.quote(json.dumps(request))}"
+
+
+def users_files(rule, wildcards):
+    """The user's files that a job reads. If its results' record is outdated, the job is forced.
+
+    Snakemake is left to rerun what follows a job, and to make what is missing.
+    """
+    job, dataset = rule.params.job, dataset_of(wildcards)
+    with one_clear_error():
+        files = plan.declared(job.reads(dataset))
+        if not workflow.is_main_process:
+            return files
+        wanted = job.recipe(wildcards)
+        for missing in (str(file) for file in files if not file.exists()):
+            # Without this, Snakemake would pass over the job, and take its old results as given.
+            if not any(other.is_producer(missing) for other in workflow.rules):
+                plan.check_inputs(dataset)
+            wanted.pop("files", None)  # a rule makes it, perhaps as a temporary file
+    outputs = [apply_wildcards(output, dict(wildcards.items())) for output in rule.output]
+    if not all(record.is_current(folder_of(dataset), Path(output), wanted) for output in outputs):
+        workflow.dag.forcefiles.update(outputs)
+    return files
+
+
+def follow_the_record():
+    for own in workflow.rules:
+        if isinstance(own.params.get("job"), Job):
+            own.set_input(users_files=partial(users_files, own))
+
+
+def take_folders():
+    jobs = (job for job in workflow.dag.needrun_jobs() if job.rule.params.get("job"))
+    with one_clear_error():
+        for dataset in {dataset_of(job.wildcards) for job in jobs}:
+            record.take_folder(folder_of(dataset), dataset.kind, targets_of(dataset))

@@ -3,95 +3,107 @@
 from tensift.paper import plan as paper
 from tensift.paper.settings import PaperSettings
 
-PAPER = {
-    name: dataset.settings(PaperSettings)
-    for name, dataset in DATASETS.items()
-    if dataset.kind == "paper"
-}
-SIMULATIONS = {
-    "ising": "Simulating regular hypergraphs",
-    "network": "Simulating the network",
-    "zits": "Simulating Hi-C tensors",
-}
 RESULTS["paper"] = lambda dataset: [
-    *figure_files(paper.figure_names(PAPER[dataset.name])),
-    *paper.all_table_files(PAPER[dataset.name]),
+    *figure_files(paper.figure_names(asked(dataset))),
+    *paper.all_table_files(asked(dataset)),
     "tables/claims.tsv",
 ]
 
 
-for topic, label in SIMULATIONS.items():
-    step = Job(
-        f"paper_{topic}",
-        label,
-        "quick",
-        "random_state",
-        extra=lambda dataset, wildcards, topic=topic: paper.simulation_arguments(
-            PAPER[dataset.name], topic, wildcards.part
+def asked(dataset):
+    return dataset.settings(PaperSettings)
+
+
+def files_of(topic):
+    return lambda dataset: paper.files(asked(dataset), topic)
+
+
+def simulation(topic):
+    """The further arguments, and the files, of one share of a simulation."""
+
+    def extra(dataset, wildcards):
+        return paper.simulation_arguments(asked(dataset), topic, wildcards.part)
+
+    return {"extra": extra, "reads": files_of(topic)}
+
+
+def shares_of(topic):
+    pattern = work(f"replicates/{topic}-{{part}}.json")
+    return each_part(pattern, lambda dataset: paper.parts(asked(dataset), topic))
+
+
+def tables_of(topic):
+    return [at(file) for file in paper.table_files(topic)]
+
+
+include: "paper_allen.smk"
+
+
+rule paper_ising:
+    output:
+        rows=work("replicates/ising-{part}.json"),
+    log:
+        log_of("paper_ising-{part}"),
+    conda:
+        ENV
+    resources:
+        **sized(minutes=30),
+    params:
+        job=Job(
+            "paper_ising.py",
+            "Simulating regular hypergraphs",
+            "quick",
+            "random_state",
+            **simulation("ising"),
         ),
-        reads=lambda dataset, topic=topic: paper.files(PAPER[dataset.name], topic),
-    )
-
-    rule:
-        name:
-            f"paper_{topic}"
-        input:
-            triggers=step.triggers,
-        output:
-            rows=work(f"replicates/{topic}-{{part}}.json"),
-        log:
-            log_of(f"paper_{topic}-{{part}}"),
-        conda:
-            ENV
-        threads: ALL_CORES if topic == "network" else 1
-        resources:
-            **(sized(mb=8000, minutes=120) if topic == "network" else sized(minutes=30)),
-        params:
-            **step.params,
-        shell:
-            JOB
-
-    step = Job("paper_tables", "Averaging replicates")
-
-    rule:
-        name:
-            f"paper_{topic}_tables"
-        input:
-            triggers=step.triggers,
-            shares=lambda wildcards, topic=topic: expand(
-                work(f"replicates/{topic}-{{part}}.json"),
-                part=range(paper.parts(PAPER[dataset_of(wildcards).name], topic)),
-                allow_missing=True,
-            ),
-        output:
-            tables=[at(file) for file in paper.table_files(topic)],
-        log:
-            log_of(f"paper_{topic}_tables"),
-        localrule: True
-        conda:
-            ENV
-        threads: 1
-        resources:
-            **sized(),
-        params:
-            **step.params,
-        shell:
-            JOB
+    shell:
+        RUN_JOB
 
 
-step = Job(
-    "paper_hic",
-    "Fitting both models to real cells",
-    "label_column",
-    "random_state",
-    extra=lambda dataset, wildcards: paper.hic_arguments(PAPER[dataset.name]),
-    reads=lambda dataset: paper.files(PAPER[dataset.name], "hic"),
-)
+rule paper_network:
+    output:
+        rows=work("replicates/network-{part}.json"),
+    log:
+        log_of("paper_network-{part}"),
+    conda:
+        ENV
+    threads: ALL_CORES
+    resources:
+        **sized(mb=8000, minutes=120),
+    params:
+        job=Job(
+            "paper_network.py",
+            "Simulating the network",
+            "quick",
+            "random_state",
+            **simulation("network"),
+        ),
+    shell:
+        RUN_JOB
+
+
+rule paper_zits:
+    output:
+        rows=work("replicates/zits-{part}.json"),
+    log:
+        log_of("paper_zits-{part}"),
+    conda:
+        ENV
+    resources:
+        **sized(minutes=30),
+    params:
+        job=Job(
+            "paper_zits.py",
+            "Simulating Hi-C tensors",
+            "quick",
+            "random_state",
+            **simulation("zits"),
+        ),
+    shell:
+        RUN_JOB
 
 
 rule paper_hic:
-    input:
-        triggers=step.triggers,
     output:
         table=at("tables/zits_real.tsv"),
     log:
@@ -102,51 +114,100 @@ rule paper_hic:
     resources:
         **sized(mb=8000, minutes=60),
     params:
-        **step.params,
+        job=Job(
+            "paper_hic.py",
+            "Fitting both models to real cells",
+            "label_column",
+            "random_state",
+            extra=lambda dataset, wildcards: paper.hic_arguments(asked(dataset)),
+            reads=files_of("hic"),
+        ),
     shell:
-        JOB
+        RUN_JOB
 
 
-for topic in [*SIMULATIONS, "hic"]:
-    step = Job("paper_figures", "Drawing figures")
-
-    rule:
-        name:
-            f"paper_{topic}_figures"
-        input:
-            triggers=step.triggers,
-            tables=[at(file) for file in paper.table_files(topic)],
-        output:
-            figures=figures_of("paper", paper.FIGURES[topic]),
-        log:
-            log_of(f"paper_{topic}_figures"),
-        conda:
-            ENV
-        threads: 1
-        resources:
-            **sized(),
-        params:
-            **step.params,
-        shell:
-            JOB
+rule paper_ising_tables:
+    input:
+        shares=shares_of("ising"),
+    output:
+        tables=tables_of("ising"),
+    log:
+        log_of("paper_ising_tables"),
+    localrule: True
+    conda:
+        ENV
+    params:
+        job=Job("paper_tables.py", "Averaging replicates"),
+    shell:
+        RUN_JOB
 
 
-include: "paper_allen.smk"
+use rule paper_ising_tables as paper_network_tables with:
+    input:
+        shares=shares_of("network"),
+    output:
+        tables=tables_of("network"),
+    log:
+        log_of("paper_network_tables"),
 
 
-step = Job(
-    "paper_summary",
-    "Judging the claims",
-    "quick",
-    extra=lambda dataset, wildcards: paper.summary_arguments(PAPER[dataset.name]),
-)
+use rule paper_ising_tables as paper_zits_tables with:
+    input:
+        shares=shares_of("zits"),
+    output:
+        tables=tables_of("zits"),
+    log:
+        log_of("paper_zits_tables"),
+
+
+rule paper_ising_figures:
+    input:
+        tables=tables_of("ising"),
+    output:
+        figures=figures_of("paper", paper.FIGURES["ising"]),
+    log:
+        log_of("paper_ising_figures"),
+    conda:
+        ENV
+    resources:
+        **sized(),
+    params:
+        job=Job("paper_figures.py", "Drawing figures"),
+    shell:
+        RUN_JOB
+
+
+use rule paper_ising_figures as paper_network_figures with:
+    input:
+        tables=tables_of("network"),
+    output:
+        figures=figures_of("paper", paper.FIGURES["network"]),
+    log:
+        log_of("paper_network_figures"),
+
+
+use rule paper_ising_figures as paper_zits_figures with:
+    input:
+        tables=tables_of("zits"),
+    output:
+        figures=figures_of("paper", paper.FIGURES["zits"]),
+    log:
+        log_of("paper_zits_figures"),
+
+
+use rule paper_ising_figures as paper_hic_figures with:
+    input:
+        tables=tables_of("hic"),
+    output:
+        figures=figures_of("paper", paper.FIGURES["hic"]),
+    log:
+        log_of("paper_hic_figures"),
 
 
 rule paper_summary:
     input:
-        triggers=step.triggers,
         tables=lambda wildcards: [
-            at(file) for file in paper.all_table_files(PAPER[dataset_of(wildcards).name])
+            at(file) for file in paper.all_table_files(asked(dataset_of(wildcards)))
         ],
     output:
         claims=at("tables/claims.tsv"),
@@ -158,10 +219,12 @@ rule paper_summary:
     localrule: True
     conda:
         ENV
-    threads: 1
-    resources:
-        **sized(),
     params:
-        **step.params,
+        job=Job(
+            "paper_summary.py",
+            "Judging the claims",
+            "quick",
+            extra=lambda dataset, wildcards: paper.summary_arguments(asked(dataset)),
+        ),
     shell:
-        JOB
+        RUN_JOB

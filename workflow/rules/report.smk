@@ -1,14 +1,33 @@
 # The report of one data set, with the config and versions that made it.
 
+from snakemake import __version__ as snakemake_version
 
-step = Job("report", "Writing the report", extra=provenance, uses=REPORT_TEXTS)
+REPORT_TEXTS = [layout.PACKAGE / "report" / "page.html", *layout.CAPTIONS.glob("*/*.rst")]
+
+
+def summaries(wildcards):
+    dataset = dataset_of(wildcards)
+    pooled = dataset.kind == "hic" and plan.wants_pooling(dataset)
+    return [
+        at(layout.SUMMARY),
+        *([work("pool_summary.json")] if pooled else []),
+        *([work("feature_summary.json")] if pooled and plan.wants_features(dataset) else []),
+    ]
+
+
+def provenance(dataset, wildcards):
+    return {
+        "used": dataset.alone().as_plain(),
+        "result_names": results_of(dataset),  # what is installed can change them
+        "snakemake_version": snakemake_version,
+    }
 
 
 rule write_report:
     input:
-        triggers=step.triggers,
         summaries=summaries,
-        results=lambda wildcards: results_of(dataset_of(wildcards)),
+        results=lambda wildcards: [at(name) for name in results_of(dataset_of(wildcards))],
+        checked=when(lambda dataset: dataset.kind == "hic", work("checked")),
         score=when(plan.is_simulated, at("score.tsv")),
     output:
         report=at(layout.REPORT),
@@ -19,10 +38,7 @@ rule write_report:
     localrule: True
     conda:
         ENV
-    threads: 1
-    resources:
-        **sized(),
     params:
-        **step.params,
+        job=Job("report.py", "Writing the report", extra=provenance, uses=REPORT_TEXTS),
     shell:
-        JOB
+        RUN_JOB

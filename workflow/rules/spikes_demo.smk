@@ -1,12 +1,7 @@
 # A simulated session with planted hyperedges, and the score of a result against them.
 
 
-step = Job("demo_spikes", "Simulating a session")
-
-
 rule demo_spikes:
-    input:
-        triggers=step.triggers,
     output:
         session=at(plan.SIMULATED["spikes"]),
         truth=at("simulated/truth.tsv"),
@@ -17,21 +12,14 @@ rule demo_spikes:
     localrule: True
     conda:
         ENV
-    threads: 1
-    resources:
-        **sized(),
     params:
-        **step.params,
+        job=Job("demo_spikes.py", "Simulating a session"),
     shell:
-        JOB
-
-
-step = Job("demo_spikes_score", "Scoring against the truth")
+        RUN_JOB
 
 
 rule demo_spikes_score:
     input:
-        triggers=step.triggers,
         hyperedges=at("hyperedges.tsv"),
         truth=at("simulated/truth.tsv"),
     output:
@@ -43,10 +31,7 @@ rule demo_spikes_score:
     localrule: True
     conda:
         ENV
-    threads: 1
-    resources:
-        **sized(),
     params:
-        **step.params,
+        job=Job("demo_spikes_score.py", "Scoring against the truth"),
     shell:
-        JOB
+        RUN_JOB

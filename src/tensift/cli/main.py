@@ -43,7 +43,9 @@ def _run(arguments: argparse.Namespace) -> None:
     # Jobs on a cluster read this file later, so another run must not be able to change it.
     text = json.dumps(raw)
     config_file = directory / ".snakemake" / "configs" / f"{digest([text.encode()])}.json"
-    plan.write_if_changed(config_file, text)
+    if not config_file.exists() or config_file.read_text() != text:
+        config_file.parent.mkdir(parents=True, exist_ok=True)
+        config_file.write_text(text)
     command = _snakemake_command(arguments, config_file, directory)
     folders = {name: dataset.folder for name, dataset in config.datasets.items()}
     if run_calmly(command, folders, verbose=arguments.verbose):

@@ -1,21 +1,26 @@
 """The contacts of many cells on one set of genomic bins."""
 
+import json
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import h5py
 import numpy as np
 from numpy.typing import NDArray
 
 from tensift.containers.bins import Bins
-from tensift.containers.contacts_file import read_fields, write_fields
 from tensift.containers.pixels import Pixels
+from tensift.containers.selection import Chosen, cell_positions
 from tensift.errors import InputError
+from tensift.hdf5 import open_hdf5, read_hdf5
 
 __all__ = ["Bins", "Cell", "Contacts", "Pixels"]
+
+FORMAT = "tensift contacts 1"
+MAPPED = ("bin1", "bin2", "count")
 
 
 class Cell(NamedTuple):
@@ -26,7 +31,10 @@ class Cell(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Contacts:
-    """Upper-triangle pixels, cis and trans. A cell's pixels are unique and sorted by their bins."""
+    """The contacts of many cells, as `read_contacts` gives them: `cells` are their names.
+
+    Pixels are of the upper triangle, cis and trans. A cell's are unique, and sorted by their bins.
+    """
 
     bins: Bins
     cells: tuple[str, ...]
@@ -70,8 +78,7 @@ class Contacts:
         return len(self.cells)
 
     def __iter__(self) -> Iterator[Cell]:
-        for index, name in enumerate(self.cells):
-            yield Cell(name, self.pixels(index), int(self.contacts_read[index]))
+        return map(self._cell, range(len(self)))
 
     def __repr__(self) -> str:
         return (
@@ -88,35 +95,26 @@ class Contacts:
         rows = pixels.where(slice(*np.searchsorted(pixels.bin1, [span.start, span.stop])))
         return rows.where(rows.bin2 < span.stop)
 
-    def positions(self, cells: Iterable[str | int]) -> list[int]:
-        """The positions of cells that are given by name or by position."""
-        try:
-            everyone = range(len(self))
-            return [self._position[c] if isinstance(c, str) else everyone[c] for c in cells]
-        except KeyError as error:
-            raise InputError(
-                f"There is no cell {error}. Names look like '{self.cells[0]}'."
-            ) from None
+    def select(self, cells: Chosen) -> "Contacts":
+        """Some of the cells. A slice copies no pixel.
 
-    @cached_property
-    def _position(self) -> dict[str, int]:
-        return {name: index for index, name in enumerate(self.cells)}
-
-    def select(self, cells: slice | Iterable[str | int] | NDArray[np.bool_]) -> "Contacts":
-        """Some cells, by slice (which copies no pixel), names, positions or mask."""
-        if isinstance(cells, slice):
-            first, stop, step = cells.indices(len(self))
-            return self._range(first, stop) if step == 1 else self.select(range(first, stop, step))
-        if isinstance(cells, np.ndarray) and cells.dtype == bool:
-            return self.select(np.flatnonzero(cells).tolist())
-        chosen = (
-            Cell(self.cells[index], self.pixels(index), int(self.contacts_read[index]))
-            for index in self.positions(cells)
-        )
+        Args:
+            cells: Names, positions, a slice or a mask, from NumPy, pandas or a list. A pandas mask
+                is matched by its index of names, or by position if its index is 0, 1, 2, …
+        Returns:
+            Those cells, in the order given.
+        """
+        own = cell_positions(self.cells, cells).tolist()
+        if own and isinstance(cells, slice) and cells.step in (None, 1):
+            return self._range(own[0], own[-1] + 1)
+        chosen = map(self._cell, own)
         return Contacts.from_cells(self.bins, chosen).with_records_of([self])
 
+    def _cell(self, index: int) -> Cell:
+        return Cell(self.cells[index], self.pixels(index), int(self.contacts_read[index]))
+
     def _range(self, first: int, stop: int) -> "Contacts":
-        offsets = self.cell_offsets[first : max(first, stop) + 1]
+        offsets = self.cell_offsets[first : stop + 1]
         own = slice(offsets[0], offsets[-1])
         return replace(
             self,
@@ -145,9 +143,54 @@ class Contacts:
         return usable
 
     def save(self, path: Path | str) -> None:
-        write_fields(Path(path), self)
+        """Write the cells as plain HDF5, laid out so that `load` can map it.
+
+        Args:
+            path: The file to write.
+        """
+        Path(path).unlink(missing_ok=True)  # whoever has the old file mapped keeps it
+        with open_hdf5(Path(path), "w", alignment_threshold=1, alignment_interval=8) as file:
+            file.attrs["format"] = FORMAT
+            _write(file, self)
 
     @classmethod
     def load(cls, path: Path | str) -> "Contacts":
-        """Open a saved container. Pixels are memory-mapped: only those that are used are read."""
-        return cls(**read_fields(Path(path)))
+        """Open saved cells. Pixels are memory-mapped: only those that are used are read.
+
+        Args:
+            path: A file that `save` wrote.
+        Returns:
+            The cells.
+        """
+        with read_hdf5(path := Path(path), "saved contacts") as file:
+            if file.attrs.get("format") != FORMAT:
+                raise InputError(f"{path} does not hold contacts saved by this version of Tensift.")
+            return cls(**_read(file, path), bins=Bins(**_read(file["bins"], path)))
+
+
+def _write(group: h5py.Group, record: Any) -> None:
+    """Arrays become datasets, and all other fields one JSON text."""
+    plain = {}
+    for name in (own.name for own in fields(record)):
+        value = getattr(record, name)
+        if isinstance(value, np.ndarray):
+            group[name] = value
+        elif isinstance(value, Bins):
+            _write(group.create_group(name), value)
+        else:
+            plain[name] = value
+    group["json"] = json.dumps(plain, default=int)
+
+
+def _read(group: h5py.Group, path: Path) -> dict[str, Any]:
+    plain = json.loads(group["json"][()])
+    values = {name: tuple(v) if isinstance(v, list) else v for name, v in plain.items()}
+    for name, data in group.items():
+        if name in MAPPED and data.size:
+            # Copy-on-write, because numba would compile its kernels again for read-only arrays.
+            values[name] = np.asarray(
+                np.memmap(path, data.dtype, "c", data.id.get_offset(), data.shape)
+            )
+        elif name not in ("json", "bins"):
+            values[name] = data[()]
+    return values

@@ -20,6 +20,11 @@ class SharedSpikes:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Samples:
+    """Rows of ±1 (`x`) of the units named in `nodes`, with the `trials` and `strata` for a fit.
+
+    `control` is like `x`, without its interactions. If there is nothing to fit, `skipped` says why.
+    """
+
     name: str  # the stimulus; "" for a table
     x: NDArray[np.int8]  # (rows, nodes) of ±1
     nodes: tuple[str, ...]

@@ -27,7 +27,7 @@ class Presentations:
 
 @dataclass(frozen=True, eq=False)
 class Recording:
-    """Sorted spike times of each unit, in seconds."""
+    """The `units` of one recording, their `areas` and spike times, and its `presentations`."""
 
     units: tuple[str, ...]
     areas: tuple[str, ...]  # "" where unknown
@@ -45,6 +45,13 @@ class Recording:
     time_blocks: bool = False  # the presentations are blocks of time, locked to no event
 
     def spikes_of(self, unit: int) -> NDArray[np.float64]:
+        """One unit's spikes.
+
+        Args:
+            unit: Its position in `units`.
+        Returns:
+            Its sorted spike times, in seconds.
+        """
         return self.spike_times[self.unit_offsets[unit] : self.unit_offsets[unit + 1]]
 
     def save(self, path: Path) -> None:

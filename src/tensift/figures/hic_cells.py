@@ -11,8 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
-from tensift.figures.hic_layout import CompactGrid, colour_bar, colour_of, log_ticks
-from tensift.figures.panels import short
+from tensift.figures.panels import CompactGrid, colour_bar, colour_of, log_ticks, short
 from tensift.figures.style import GREY, PALETTE
 from tensift.wording import natural_key
 

@@ -12,7 +12,7 @@ from matplotlib.colors import LogNorm, Normalize
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
-from tensift.figures.hic_layout import CompactGrid, colour_bar
+from tensift.figures.panels import CompactGrid, colour_bar
 
 Floats = NDArray[np.floating]
 

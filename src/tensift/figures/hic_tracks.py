@@ -7,8 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
-from tensift.figures.hic_layout import CompactGrid
-from tensift.figures.panels import short
+from tensift.figures.panels import CompactGrid, short
 from tensift.figures.style import NEGATIVE, POSITIVE
 
 

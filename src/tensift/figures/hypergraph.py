@@ -12,8 +12,8 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from tensift.figures import panels, style
-from tensift.spikes.areas import area_group, in_order
-from tensift.spikes.hypergraph import Hypergraph, order_name
+from tensift.hypergraph.graph import Hypergraph, order_name
+from tensift.spikes.areas import area_group, in_order, node_areas
 
 MOST_NAMED = 40  # nodes
 MOST_DRAWN = 600  # pairs, and as many larger hyperedges
@@ -76,7 +76,7 @@ def _name_room(graph: Hypergraph) -> float:
 
 
 def _label_room(graph: Hypergraph) -> float:
-    areas = panels.label_inches(graph.labels()) + 0.12 if any(graph.areas) else 0
+    areas = panels.label_inches(node_areas(graph)) + 0.12 if any(graph.areas) else 0
     return 0.15 + _name_room(graph) + areas
 
 
@@ -100,7 +100,7 @@ def _draw(axes: Axes, graph: Hypergraph, strongest: float) -> None:
     _draw_pairs(axes, points, _strongest(pairs), strongest, behind=bool(larger))
     _draw_hubs(axes, points, _strongest(larger), strongest)
     dot = np.clip(6e4 / len(points) ** 2, 2, 30)
-    shades = [colours[area] for area in graph.labels()]
+    shades = [colours[area] for area in node_areas(graph)]
     axes.scatter(points[:, 0], points[:, 1], s=dot, c=shades, lw=0, zorder=4)
     names = _node_labels(graph)
     _label_ring(axes, list(names.values()), angles[list(names)], 1.07, 8 if len(names) <= 20 else 7)
@@ -110,15 +110,15 @@ def _draw(axes: Axes, graph: Hypergraph, strongest: float) -> None:
 
 def _angles(graph: Hypergraph) -> np.ndarray:
     """Clockwise from the top, area by area, with a gap between areas."""
-    rank = {area: place for place, area in enumerate(in_order(graph.labels()))}
-    ranks = np.array([rank[area] for area in graph.labels()])
+    rank = {area: place for place, area in enumerate(in_order(node_areas(graph)))}
+    ranks = np.array([rank[area] for area in node_areas(graph)])
     gap = 0.01 * len(ranks) * min(1, 20 / len(rank)) * (len(rank) > 1)
     places = np.argsort(np.argsort(ranks, kind="stable")) + gap * ranks
     return 2 * np.pi * (places + 0.5 + gap / 2) / (len(ranks) + gap * len(rank))
 
 
 def _area_colours(graph: Hypergraph) -> dict[str, str]:
-    areas = in_order(graph.labels())
+    areas = in_order(node_areas(graph))
     return {area: SHADES.get(area_group(area), GREYS)[n % 2] for n, area in enumerate(areas)}
 
 
@@ -202,7 +202,7 @@ def _draw_curves(
 
 def _draw_areas(axes: Axes, graph: Hypergraph, angles: np.ndarray, colours: dict[str, str]) -> None:
     radius = 1.12 + _name_room(graph) / RADIUS_INCHES
-    labels, half_step = np.array(graph.labels()), 0.8 * np.pi / len(angles)
+    labels, half_step = np.array(node_areas(graph)), 0.8 * np.pi / len(angles)
     sweeps = [
         np.linspace(own.min() - half_step, own.max() + half_step, 150)
         for own in (angles[labels == area] for area in colours)

@@ -7,8 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from tensift.figures import panels, style
-from tensift.spikes.areas import in_order
-from tensift.spikes.hypergraph import Hypergraph
+from tensift.hypergraph.graph import Hypergraph
+from tensift.spikes.areas import area_shares, in_order, node_areas, unit_shares
 
 BAR = "#8FB8D6"
 
@@ -17,14 +17,14 @@ def area_shares_figure(graphs: Sequence[Hypergraph]) -> Figure:
     """A panel for each hypergraph: each area's share of hyperedges, beside its share of units."""
     if reason := _nothing_to_show(graphs):
         return panels.message_figure(reason)
-    areas = in_order(area for graph in graphs for area in graph.labels())
+    areas = in_order(area for graph in graphs for area in node_areas(graph))
     size = (2.2, max(1.0, 0.17 * len(areas)))
     left, columns = panels.label_inches(areas) + 0.3, 2 if len(graphs) <= 4 else 3
     right = 1.3 if len(graphs) == 1 else 0.3
     figure, all_axes = panels.grid(
         len(graphs), columns, size, left=left, right=right, top=0.45, foot=0.3
     )
-    shares = [_percent([g.area_shares(), g.unit_shares()], areas) for g in graphs]
+    shares = [_percent([area_shares(g), unit_shares(g)], areas) for g in graphs]
     for axes, graph, (of_edges, of_units) in zip(all_axes, graphs, shares, strict=True):
         bars = axes.barh(range(len(areas)), of_edges, color=BAR, label="places in hyperedges")
         of_units = np.where(of_units > 0, of_units, np.nan)
@@ -42,7 +42,7 @@ def stimuli_figure(graphs: Sequence[Hypergraph]) -> Figure:
     """The areas' shares side by side for all hypergraphs, and below them the groups' shares."""
     if reason := _nothing_to_show(graphs):
         return panels.message_figure(reason)
-    areas = in_order(area for graph in graphs for area in graph.labels())
+    areas = in_order(area for graph in graphs for area in node_areas(graph))
     upright = len(areas) * (panels.label_inches(areas) + 0.05) > 6.2
     bottom = 0.3 + upright * panels.label_inches(areas)
     foot = 0.15 + 0.18 * -(-len(graphs) // 2)
@@ -67,8 +67,8 @@ def _percent(shares: list[dict[str, float]], labels: list[str]) -> np.ndarray:
 
 
 def _grouped_bars(axes: Axes, graphs: Sequence[Hypergraph], *, grouped: bool) -> None:
-    labels = in_order(label for graph in graphs for label in graph.labels(grouped=grouped))
-    shares = _percent([graph.area_shares(grouped=grouped) for graph in graphs], labels)
+    labels = in_order(label for graph in graphs for label in node_areas(graph, grouped=grouped))
+    shares = _percent([area_shares(graph, grouped=grouped) for graph in graphs], labels)
     width = 0.8 / len(graphs)
     for place, (graph, heights) in enumerate(zip(graphs, shares, strict=True)):
         name = f"{panels.short(graph.title, 32)} (hyperedges: {len(graph.couplings):,})"

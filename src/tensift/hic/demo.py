@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 from tensift.containers.bins import Bins
 from tensift.containers.contacts import Cell, Contacts
 from tensift.containers.pixels import Pixels
-from tensift.hic.agreement import adjusted_rand_index
 from tensift.tables import read_own_table
 
 LENGTHS = {"chr1": 60_000_000, "chr2": 48_000_000, "chr3": 36_000_000}
@@ -50,11 +49,13 @@ def _runs(rng: np.random.Generator, length: int) -> NDArray[np.int64]:
 
 def score_clusters(cells: Path, truth: Path) -> dict[str, float]:
     """How the clusters of cells.tsv agree with the true types. Cells set aside are one more."""
+    from sklearn.metrics import adjusted_rand_score
+
     cluster = {row["cell"]: row["cluster"] for row in read_own_table(cells)}
     types = {row["cell"]: row["type"] for row in read_own_table(truth)}
     found = [cluster[cell] for cell in types]
     return {
-        "adjusted Rand index": adjusted_rand_index(list(types.values()), found),
+        "adjusted Rand index": adjusted_rand_score(list(types.values()), found),
         "clusters found": len(set(found) - {""}),
         "true types": len(set(types.values())),
         "cells set aside": found.count(""),

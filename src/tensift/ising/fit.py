@@ -8,8 +8,7 @@ from numpy.typing import ArrayLike
 from threadpoolctl import ThreadpoolController
 
 from tensift.containers.samples import Samples
-from tensift.ising import limits
-from tensift.ising.columns import column_cautions, constant_and_duplicated
+from tensift.errors import listing
 from tensift.ising.inputs import checked_signs, label_codes, trial_labels
 from tensift.ising.result import Hyperedge, IsingFit
 from tensift.ising.settings import IsingSettings
@@ -38,7 +37,7 @@ def fit_ising(
     trial_codes = trial_labels(trials, len(signs))
     stratum_codes = label_codes(strata, "strata", len(signs))
     by_node = np.ascontiguousarray(signs.T)
-    constant, duplicated = constant_and_duplicated(by_node)
+    constant, duplicated = _constant_and_duplicated(by_node)
     spare = {*constant, *(node for group in duplicated for node in group[1:])}
     kept = [node for node in range(len(by_node)) if node not in spare]
     if obstacle := _obstacle(len(kept), settings):
@@ -46,14 +45,14 @@ def fit_ising(
     elif settings.method == "paper":
         fit = _fit_paper(by_node[kept].T, settings)
     else:
-        from tensift.ising.rows import Rows
-        from tensift.ising.tested import fit_tested
+        from tensift.ising.default.fit import fit_default
+        from tensift.ising.default.rows import Rows
 
         rows = Rows(by_node[kept], trial_codes, stratum_codes)
         with BLAS.limit(limits=1):
-            fit = fit_tested(rows, settings, appraise)
+            fit = fit_default(rows, settings, appraise)
     fit = replace(_renumbered(fit, kept), constant=constant, duplicated=duplicated)
-    cautions = column_cautions(fit, names or [str(node) for node in range(len(by_node))])
+    cautions = _column_cautions(fit, names or [str(node) for node in range(len(by_node))])
     return replace(fit, cautions=(*cautions, *fit.cautions))
 
 
@@ -74,9 +73,11 @@ def _fit_with_control(samples: Samples, settings: IsingSettings) -> IsingFit:
 def _check_work(shapes: Sequence[tuple[int, ...]], settings: IsingSettings) -> None:
     sizes = [(n_rows, n_nodes) for n_rows, n_nodes in shapes]
     if settings.method == "default":
-        limits.check_work(sizes, settings.highest_order, settings.max_work)
+        from tensift.ising.default.fit import check_work
+
+        check_work(sizes, settings.highest_order, settings.max_work)
         return
-    from tensift.ising import lasso
+    from tensift.ising.paper import lasso
 
     for size in sizes:
         lasso.check_work(*size, settings.highest_order)
@@ -93,7 +94,7 @@ def _obstacle(n_nodes: int, settings: IsingSettings) -> str:
 
 
 def _fit_paper(x: np.ndarray, settings: IsingSettings) -> IsingFit:
-    from tensift.ising.lasso import fit_nodewise
+    from tensift.ising.paper.lasso import fit_nodewise
 
     order = settings.highest_order
     lasso = fit_nodewise(x, order, penalty=settings.penalty, rule=settings.rule)
@@ -112,3 +113,38 @@ def _renumbered(fit: IsingFit, columns: list[int]) -> IsingFit:
 
     hyperedges = tuple(replace(edge, nodes=original(edge.nodes)) for edge in fit.hyperedges)
     return replace(fit, hyperedges=hyperedges, predictable=original(fit.predictable))
+
+
+def _constant_and_duplicated(x: np.ndarray) -> tuple[tuple[int, ...], tuple[tuple[int, ...], ...]]:
+    """In `x` (nodes, rows): the constant nodes, and the groups of equal or opposite ones."""
+    constant = []
+    alike: dict[bytes, list[int]] = {}
+    for node, values in enumerate(x):
+        pattern = np.packbits(values != values[0])
+        if pattern.any():
+            alike.setdefault(pattern.tobytes(), []).append(node)
+        else:
+            constant.append(node)
+    return tuple(constant), tuple(tuple(group) for group in alike.values() if len(group) > 1)
+
+
+def _column_cautions(fit: IsingFit, names: Sequence[str]) -> list[str]:
+    def named(nodes: Sequence[int]) -> str:
+        return listing(names[node] for node in nodes)
+
+    cautions = []
+    if fit.constant:
+        cautions.append(f"These columns are constant and were left out: {named(fit.constant)}.")
+    if fit.duplicated:
+        groups = listing(f"({named(group)})" for group in fit.duplicated)
+        cautions.append(
+            f"These columns are duplicates or opposites of each other: {groups}. "
+            "The first of each group stands for all of it."
+        )
+    if fit.predictable:
+        cautions.append(
+            f"These columns are perfectly predictable from the others or from the strata: "
+            f"{named(fit.predictable)}. Their weights are only bounds, and other hyperedges could "
+            "describe them as well."
+        )
+    return cautions

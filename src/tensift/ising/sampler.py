@@ -30,11 +30,18 @@ def sample_ising(
     random_state: Seed = None,
     sweeps: int | None = None,
 ) -> np.ndarray:
-    """Draw independent rows of ±1, as int8 of shape (n_samples, n_nodes).
+    """Draw from P(x) ∝ exp(Σ_i h_i x_i + Σ_e w_e Π_{i∈e} x_i), with a Gibbs chain for each row.
 
-    `couplings` maps tuples of nodes to w. `fields` has one value for each node, or one for each row
-    and node. Unless `sweeps` is given, chains run for eight times as long as a pilot run takes to
-    forget its state, with a warning if it never does.
+    Args:
+        couplings: The weight w of each tuple of nodes.
+        n_nodes: The number of columns.
+        n_samples: The number of rows.
+        fields: h, with one value for each node, or one for each row and node. 0 if not given.
+        random_state: A seed or a NumPy generator.
+        sweeps: The length of each chain. By default, eight times as long as a pilot run takes to
+            forget its state, with a warning if it never does.
+    Returns:
+        Independent rows of ±1, as int8 of shape (n_samples, n_nodes).
     """
     rng = np.random.default_rng(random_state)
     chains = Chains(couplings, n_nodes, n_samples, fields, rng)

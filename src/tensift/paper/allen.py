@@ -6,10 +6,10 @@ from tensift.errors import InputError, listing
 from tensift.ising.fit import fit_samples
 from tensift.ising.result import IsingFit
 from tensift.ising.settings import IsingSettings
-from tensift.paper.published import ALLEN
+from tensift.paper.plan import ALLEN
 from tensift.settings import checked
 from tensift.spikes.preprocess import preprocess
-from tensift.spikes.preprocess_settings import DEFAULT_MIN_ACTIVE, PreprocessSettings
+from tensift.spikes.settings import DEFAULT_MIN_ACTIVE, PreprocessSettings
 
 SETTINGS: dict[str, dict[str, object]] = {
     "bins": {"method": "paper", "sample": "bin"},

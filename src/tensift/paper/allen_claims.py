@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from tensift.paper.published import ALLEN
+from tensift.paper.plan import ALLEN
 from tensift.paper.tables import select
 from tensift.paper.verdicts import UNTESTED, Finding, verdict
 

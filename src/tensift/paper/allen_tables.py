@@ -5,13 +5,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from tensift.containers.samples import Samples
+from tensift.hypergraph.graph import Hypergraph
+from tensift.hypergraph.outputs import write_hyperedges
 from tensift.ising.result import IsingFit
-from tensift.paper.plan import ANALYSES, READINGS, VERSIONS
-from tensift.paper.published import ALLEN, ALLEN_UNITS
+from tensift.paper.plan import ALLEN, ALLEN_UNITS, ANALYSES, READINGS, VERSIONS
 from tensift.paper.replicates import Row
 from tensift.paper.tables import write_rows
-from tensift.spikes.hypergraph import Hypergraph
-from tensift.spikes.write import write_hyperedges
+from tensift.spikes.areas import area_shares, unit_shares
 
 Result = list[tuple[Samples, IsingFit]]  # one pair for each stimulus
 Results = dict[str, Result]
@@ -38,8 +38,8 @@ def write_tables(results: Results, paths: dict[str, Path]) -> None:
 
 def _shares(result: Result, grouped: bool) -> Iterator[Row]:
     for graph in (Hypergraph.of(*pair) for pair in result):
-        shares, level = graph.area_shares(grouped=grouped), "group" if grouped else "area"
-        for area, of_units in graph.unit_shares(grouped=grouped).items():
+        shares, level = area_shares(graph, grouped=grouped), "group" if grouped else "area"
+        for area, of_units in unit_shares(graph, grouped=grouped).items():
             values = graph.title, level, area, shares.get(area, 0.0), of_units, len(graph.couplings)
             yield dict(zip(SHARE_COLUMNS, values, strict=True))
 

@@ -6,10 +6,10 @@ import numpy as np
 
 from tensift.ising.fit import fit_ising
 from tensift.ising.hypergraphs import Couplings, random_regular, signed_couplings
-from tensift.ising.lasso import merge_nodes, nodewise_lasso_path
+from tensift.ising.paper.lasso import merge_nodes, nodewise_lasso_path
+from tensift.ising.paper.theory import recovery_conditions, sample_size_rate
 from tensift.ising.sampler import sample_ising
 from tensift.ising.settings import IsingSettings
-from tensift.ising.theory import recovery_conditions, sample_size_rate
 from tensift.paper.replicates import Experiment, Row, measured, success
 
 WEIGHT = 0.3

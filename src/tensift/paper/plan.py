@@ -1,15 +1,14 @@
 """Which parts of the papers a run can make, from which files, and in how many jobs."""
 
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from tensift.errors import InputError
-from tensift.files import require_file
-from tensift.hic import inputs as hic_inputs
+from tensift.errors import InputError, require_file
+from tensift.hic.read import inputs as hic_inputs
 from tensift.hic.settings import ReadSettings as HicSettings
 from tensift.paper.settings import PaperSettings
-from tensift.spikes import inputs as spike_inputs
+from tensift.spikes.read import inputs as spike_inputs
 from tensift.spikes.settings import ReadSettings as SpikeSettings
 
 PAPER_SESSION = "791319847"
@@ -43,6 +42,26 @@ IN_FOLDER = {
     "labels": "lee2019/cells.tsv",
     "session": "allen_nwb/session.nwb",
 }
+
+
+@dataclass(frozen=True)
+class Published:
+    """What the Ising paper reports of one stimulus of its session."""
+
+    units: int
+    rows: int
+    rows_total: int
+    leading_areas: tuple[str, ...]  # those that occur most often in hyperedges
+    leading_group: str = ""
+
+
+ALLEN = {
+    "natural_scenes": Published(33, 3784, 5950, ("VISp",), "visual cortex"),
+    "static_gratings": Published(27, 4226, 6000, ("SUB",), "hippocampal formation"),
+    "gabors": Published(12, 2945, 3645, ("LGv",)),
+    "flashes": Published(23, 94, 150, ("VISam", "CA3")),
+}
+ALLEN_UNITS = 44  # active under any stimulus
 
 
 def source(settings: PaperSettings, name: str) -> Any:

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from tensift.errors import InputError, listing
-from tensift.hic.metadata import cell_metadata
 from tensift.hic.preprocess import preprocess
-from tensift.hic.read import read_share
+from tensift.hic.read.contacts import read_share
+from tensift.hic.read.metadata import cell_metadata
 from tensift.hic.settings import MetadataSettings, PreprocessSettings, ReadSettings
 from tensift.tables import match_columns
 from tensift.zits.fit import fit_zits

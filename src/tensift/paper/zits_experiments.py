@@ -12,7 +12,7 @@ from sklearn.metrics import adjusted_rand_score
 from tensift.paper.replicates import Experiment, Row, measured, success
 from tensift.paper.zits_simulation import Design, errors, masked_share, pairs
 from tensift.zits.likelihood import false_zero_probability, log_probability
-from tensift.zits.paper_model import PaperParameters
+from tensift.zits.paper.model import PaperParameters
 from tensift.zits.simulate import Simulation
 from tensift.zits.theory import error_rate, identifiability
 

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from tensift.paper.replicates import Row, measured
-from tensift.zits.basis import orthonormal_basis
 from tensift.zits.estimator import ZITS
+from tensift.zits.paper.model import orthonormal_basis
 from tensift.zits.simulate import Simulation, simulate
 
 BASIS = "cosine"  # nested, so that a larger basis holds a smaller one

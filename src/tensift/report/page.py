@@ -1,11 +1,17 @@
-"""One HTML page that needs no other file and no network."""
+"""One HTML page that needs no other file and no network, with the settings and versions."""
 
+import platform
 from base64 import b64encode
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
+import yaml
 from jinja2 import Environment, StrictUndefined
 
+from tensift import __version__
+from tensift.errors import listing
 from tensift.report.summary import Summary, Table
 
 TEMPLATE = Path(__file__).with_name("page.html")
@@ -17,6 +23,9 @@ _TITLES = {
 }
 # These figures are about the data and the fit. All others show findings.
 _CHECK_FIGURES = {"depth", "convergence", "rasters", "columns"}
+_CONFIG_HEADER = """\
+# The settings that made this folder. To change one, edit a copy and give it to `tensift run`.
+"""
 
 
 @dataclass
@@ -61,3 +70,23 @@ def render(
         check_pictures=[picture for picture in shown if picture.name in _CHECK_FIGURES],
         provenance=provenance,
     )
+
+
+def config_text(config: dict[str, Any]) -> str:
+    return _CONFIG_HEADER + yaml.safe_dump(config, sort_keys=False, allow_unicode=True)
+
+
+def settings_table(settings: dict[str, Any]) -> Table:
+    rows = [
+        [key, listing(value, most=5) if isinstance(value, list) else str(value)]
+        for key, value in settings.items()
+        if value not in (None, [], "")
+    ]
+    note = "Settings that are not listed were left unset. config.yaml has them all."
+    return Table("Settings", ["Setting", "Value"], rows, note)
+
+
+def versions_table(others: Mapping[str, str | None]) -> Table:
+    versions = {"tensift": __version__, "python": platform.python_version(), **others}
+    rows = [[name, version] for name, version in versions.items() if version]
+    return Table("Versions", ["Software", "Version"], rows)

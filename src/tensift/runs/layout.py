@@ -6,6 +6,7 @@ PACKAGE = Path(__file__).parents[1]
 # A checkout has the Snakefile at its top; a wheel carries a copy inside the package.
 _CHECKOUT = PACKAGE.parents[1]
 WORKFLOW = _CHECKOUT if PACKAGE.parent.name == "src" else PACKAGE / "bundled"
+CAPTIONS = WORKFLOW / "workflow" / "report"
 
 # Inside each result folder.
 WORK = ".tensift"

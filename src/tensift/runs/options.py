@@ -12,11 +12,11 @@ import msgspec
 from msgspec import Meta, inspect
 
 from tensift.errors import InputError, listing
-from tensift.hic import output_settings as hic_output
 from tensift.hic import settings as hic
+from tensift.hypergraph.settings import TableSettings
 from tensift.ising.settings import IsingSettings
 from tensift.paper.settings import PaperSettings
-from tensift.spikes import preprocess_settings as spike_preprocessing
+from tensift.settings import description
 from tensift.spikes import settings as spikes
 from tensift.zits.settings import ZitsSettings
 
@@ -43,16 +43,16 @@ STAGES: dict[str, dict[str, tuple[type, ...]]] = {
         "reading": (hic.ReadSettings, hic.MetadataSettings),
         "preprocessing": (hic.PreprocessSettings,),
         "fit": (ZitsSettings,),
-        "outputs": (hic_output.MapSettings, hic_output.PoolSettings),
+        "outputs": (hic.MapSettings, hic.PoolSettings),
         "running": (SplitSettings, DemoSettings),
     },
     "spikes": {
         "reading": (spikes.ReadSettings,),
-        "preprocessing": (spike_preprocessing.PreprocessSettings,),
+        "preprocessing": (spikes.PreprocessSettings,),
         "fit": (IsingSettings,),
         "running": (DemoSettings,),
     },
-    "ising": {"reading": (spikes.TableSettings,), "fit": (IsingSettings,)},
+    "ising": {"reading": (TableSettings,), "fit": (IsingSettings,)},
     "paper": {"experiments": (PaperSettings,)},
 }
 
@@ -181,7 +181,7 @@ def _describe(name: str, annotation: Any, default: Any, stage: str) -> Option:
         key=extra.get("option", name),
         field=name,
         stage=stage,
-        help=" ".join(note.description for note in notes if note.description),
+        help=description(annotation),
         default=default,
         annotation=annotation,
         types=tuple(_alternatives(inspect.type_info(annotation))),

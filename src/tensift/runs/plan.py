@@ -2,19 +2,20 @@
 
 import math
 import os
+import time
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from tensift.errors import InputError
-from tensift.files import require_file
-from tensift.hic import inputs as hic_inputs
+from tensift.errors import InputError, require_file
 from tensift.hic import settings as hic
-from tensift.hic.output_settings import PoolSettings
+from tensift.hic.read import inputs as hic_inputs
+from tensift.hic.settings import PoolSettings
 from tensift.runs.config import Config, Dataset
+from tensift.runs.recipe import files_digest
 from tensift.settings import checked
-from tensift.spikes import inputs as spike_inputs
 from tensift.spikes import settings as spikes
+from tensift.spikes.read import inputs as spike_inputs
 
 SIMULATED = {"hic": "simulated/contacts.scool", "spikes": "simulated/session.nwb"}
 _MB_IN_A_PART = 500
@@ -22,6 +23,7 @@ _FILES_IN_A_PART = 2000
 _MOST_PARTS = 64
 # Snakemake checks each declared input for each job. Beyond this, a digest alone watches them.
 _MOST_DECLARED = 100
+_settled_digest = cache(files_digest)
 
 
 def short_path(path: Path) -> Path:
@@ -46,7 +48,7 @@ def is_simulated(dataset: Dataset) -> bool:
 def values_for_jobs(dataset: Dataset) -> dict[str, Any]:
     if not is_simulated(dataset):
         return dataset.values
-    source = str((dataset.folder / SIMULATED[dataset.kind]).absolute())
+    source = str((dataset.folder / SIMULATED[dataset.kind]).resolve())
     return dataset.values | {"input": [source] if dataset.kind == "hic" else source}
 
 
@@ -60,7 +62,6 @@ def check_inputs(dataset: Dataset) -> None:
         wants_features(dataset)
 
 
-@cache
 def sources(dataset: Dataset) -> list[Path]:
     """The files that the ingest reads. A rule of the user's own may have yet to make them."""
     if is_simulated(dataset):
@@ -73,6 +74,7 @@ def sources(dataset: Dataset) -> list[Path]:
         raise
 
 
+@cache
 def _find_sources(dataset: Dataset) -> list[Path]:
     if dataset.kind == "hic":
         return hic_inputs.input_files(dataset.settings(hic.ReadSettings))
@@ -86,9 +88,23 @@ def users_files(dataset: Dataset) -> list[Path]:
 
 
 def declared(paths: list[Path]) -> list[Path]:
-    """Those of a job's files that Snakemake should know of. It takes braces for wildcards."""
+    """Those of a job's files that Snakemake should know of.
+
+    It takes braces for wildcards, and a file that is dated in the future for a fault of the clock.
+    """
     short = [short_path(path) for path in paths] if len(paths) <= _MOST_DECLARED else []
-    return [path for path in short if "{" not in str(path) and not path.is_dir()]
+    return [
+        path
+        for path in short
+        if "{" not in str(path)
+        and (not path.exists() or (path.is_file() and path.stat().st_mtime < time.time()))
+    ]
+
+
+def watched(paths: list[Path]) -> str:
+    """The state of a job's files. A rule may yet remake those that are declared, but no others."""
+    few = len(paths) <= _MOST_DECLARED
+    return (files_digest if few else _settled_digest)(tuple(paths))
 
 
 @cache
@@ -132,9 +148,9 @@ def allensdk_python() -> str:
     )
 
 
-def allensdk_arguments(dataset: Dataset) -> list[str]:
+def allensdk_arguments(dataset: Dataset) -> dict[str, Any]:
     settings = checked(spikes.ReadSettings, values_for_jobs(dataset))
-    return [str(spike_inputs.source(settings)), *(["--all-units"] if settings.all_units else [])]
+    return {"session": str(spike_inputs.source(settings)), "all_units": settings.all_units}
 
 
 def simulation_results(dataset: Dataset) -> list[str]:
@@ -142,9 +158,3 @@ def simulation_results(dataset: Dataset) -> list[str]:
     if not is_simulated(dataset):
         return []
     return [SIMULATED[dataset.kind], "simulated/truth.tsv", "score.tsv"]
-
-
-def write_if_changed(path: Path, text: str) -> None:
-    if not path.exists() or path.read_text() != text:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(text)

@@ -8,7 +8,8 @@ from typing import Any
 import h5py
 import numpy as np
 
-from tensift.spikes.readers.allen import TABLE_SUFFIX
+from tensift.hdf5 import open_hdf5
+from tensift.spikes.read.allen import TABLE_SUFFIX
 
 Columns = Mapping[str, Any]
 
@@ -28,7 +29,7 @@ def write_session(
     `units` has the columns `location` and `probe`, and any quality metrics that are to be poor.
     Each stimulus, and `invalid_times`, has the columns of an intervals table.
     """
-    with h5py.File(path, "w") as file:
+    with open_hdf5(path, "w") as file:
         _mark(file, "NWBFile", nwb_version="2.2.5")
         file["identifier"], file["session_description"] = "1", "Simulated by Tensift"
         file["session_start_time"] = file["timestamps_reference_time"] = START

@@ -1,6 +1,9 @@
 """Brain areas, by their acronyms in the Allen Mouse Brain Atlas, and the groups they belong to."""
 
+from collections import Counter
 from collections.abc import Iterable
+
+from tensift.hypergraph.graph import Hypergraph
 
 UNKNOWN = "unknown"
 OTHER = "other"
@@ -34,3 +37,25 @@ def in_order(areas: Iterable[str]) -> list[str]:
         return _RANK.get(name, len(_RANK)), name in ("", OTHER, UNKNOWN), name
 
     return sorted(set(areas), key=rank)
+
+
+def node_areas(graph: Hypergraph, *, grouped: bool = False) -> list[str]:
+    """Each node's area, or its area's group."""
+    areas = graph.areas or [""] * len(graph.nodes)
+    return [area_group(area) if grouped else area or UNKNOWN for area in areas]
+
+
+def area_shares(graph: Hypergraph, *, grouped: bool = False) -> dict[str, float]:
+    """Each area's share of the places in hyperedges: one of order k has k places."""
+    areas = node_areas(graph, grouped=grouped)
+    return _shares(areas[node] for edge in graph.couplings for node in edge)
+
+
+def unit_shares(graph: Hypergraph, *, grouped: bool = False) -> dict[str, float]:
+    """Each area's share of the nodes: its share of hyperedges, if areas did not matter."""
+    return _shares(node_areas(graph, grouped=grouped))
+
+
+def _shares(areas: Iterable[str]) -> dict[str, float]:
+    counts = Counter(areas)
+    return {area: counts[area] / counts.total() for area in in_order(counts)}

@@ -1,4 +1,4 @@
-"""Spike counts in half-open bins around onsets."""
+"""Spike counts in half-open bins around onsets, and their coding as -1, 0 and +1."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -7,6 +7,8 @@ from tensift.containers.spikes import Recording
 
 # A spike this near below an edge is on it: 0.03 / 0.01 is 2.9999999999999996 in floating point.
 EDGE_S = 1e-9
+FLAT = 1e-9  # a smaller change is rounding: the least true one is about 1e-5
+REACH = 4  # of the Gaussian smoother, in standard deviations
 
 
 def whole_bins(length_s: float, bin_s: float) -> int:
@@ -47,3 +49,26 @@ def _cells(times: np.ndarray, starts: np.ndarray, n_bins: int, bin_s: float) -> 
     spike = np.arange(len(trial)) + (first - (np.cumsum(sizes) - sizes))[trial]
     bins = ((times[spike] - starts[trial]) / bin_s).astype(np.int64)
     return trial * n_bins + np.minimum(bins, n_bins - 1)
+
+
+def smoothed(counts: np.ndarray, sigma_bins: float) -> np.ndarray:
+    """Gaussian smoothing along the last axis.
+
+    Each trial is mirrored at its ends: padding with zeros would make all units rise together in
+    the first bin and fall in the last.
+    """
+    if not sigma_bins:
+        return counts.astype(np.float64)
+    from scipy.ndimage import gaussian_filter1d
+
+    return gaussian_filter1d(counts, sigma_bins, output=np.float64, mode="reflect", truncate=REACH)
+
+
+def change_signs(rates: np.ndarray, axis: int) -> np.ndarray:
+    """The sign of the derivative along `axis`: 0 where the rate is flat."""
+    change = np.diff(rates, axis=axis)
+    return (change > FLAT).view(np.int8) - (change < -FLAT).view(np.int8)
+
+
+def spike_signs(counts: np.ndarray) -> np.ndarray:
+    return 2 * (counts > 0).view(np.int8) - 1

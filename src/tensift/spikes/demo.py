@@ -9,8 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
+from tensift.hypergraph.outputs import join_names
 from tensift.spikes.allen_layout import FIRST_UNIT_ID, write_session
-from tensift.spikes.write import join_names
 from tensift.tables import write_table
 
 AREAS = {"VISp": 7, "VISl": 5, "CA1": 5, "DG": 3, "LGd": 4, "LP": 3}

@@ -1,73 +1,19 @@
-"""The methods paragraph of a spike or table analysis, with the run's own numbers."""
+"""How spikes became rows, as sentences of the methods paragraph."""
 
-from tensift import __version__
-from tensift.containers.samples import Samples
 from tensift.containers.spikes import Recording
-from tensift.ising.settings import IsingSettings
-from tensift.spikes.preprocess_settings import PreprocessSettings
-from tensift.spikes.write import Results, are_spikes
-
-MODEL = (
-    "The model gives a row x of ±1 a probability proportional to exp(Σ w_e Π_{i∈e} x_i), summed "
-    "over hyperedges e."
-)
+from tensift.spikes.settings import PreprocessSettings
 
 
-def error_control(settings: IsingSettings) -> str:
-    rate = {"fwer": "the chance of any false hyperedge", "fdr": "the false discovery rate"}
-    return f"{rate[settings.error_rate]} held at {100 * settings.level:g}%"
-
-
-def methods_paragraph(
-    fitted: Results,
-    settings: IsingSettings,
-    preprocessing: PreprocessSettings | None,
-    recording: Recording | None,
-) -> str:
-    spikes = are_spikes(fitted)
-    sentences = [f"Interactions were estimated with Tensift {__version__}."]
-    if recording and recording.time_blocks:
-        length = recording.presentations.stop[0] - recording.presentations.start[0]
-        sentences.append(f"Blocks of {length:g} s, locked to no event, served as presentations.")
-    if preprocessing:
-        sentences += _rows_from_spikes(preprocessing)
-    if spikes:
-        sizes = "; ".join(_size(samples) for samples, _ in fitted)
-        thinned = any(len(samples.x) < samples.rows_total for samples, _ in fitted)
-        start = "Rows were thinned at even steps, and each" if thinned else "Each"
-        sentences.append(f"{start} stimulus was fitted on its own ({sizes}).")
-    else:
-        table = fitted[0][0]
-        sentences.append(
-            f"The {len(table.x):,} complete rows of {len(table.nodes):,} columns were coded ±1."
-        )
-    highest = max(order for _, fit in fitted for order in fit.orders)
-    sentences += [
-        MODEL,
-        _lasso(settings) if settings.method == "paper" else _tests(settings, highest, spikes),
-    ]
-    if any(fit.control is not None for _, fit in fitted):
-        sentences.append(
-            "As a control, the fit was repeated after shuffling each unit's trials among like "
-            "trials close in time."
-        )
-    return " ".join(sentences)
-
-
-def _size(samples: Samples) -> str:
-    return (
-        f"{samples.name}: {len(samples.nodes):,} units, {samples.n_trials:,} presentations, "
-        f"{len(samples.x):,} of {samples.rows_total:,} rows"
-    )
-
-
-def _rows_from_spikes(settings: PreprocessSettings) -> list[str]:
+def row_methods(recording: Recording, settings: PreprocessSettings) -> list[str]:
     is_paper = settings.method == "paper"
     areas = f" of {', '.join(settings.areas)}" if settings.areas else ""
     sentences = [
         f"Spikes were counted in bins of {1000 * settings.bin:g} ms, and units{areas} that spiked "
         f"in at least {100 * settings.least_active:g}% of a stimulus's bins were kept."
     ]
+    if recording.time_blocks:
+        length = recording.presentations.stop[0] - recording.presentations.start[0]
+        sentences.insert(0, f"Blocks of {length:g} s, locked to no event, served as presentations.")
     if not is_paper and settings.shared_spikes <= 1:
         sentences.append(
             f"A unit that shared at least {100 * settings.shared_spikes:g}% of its spikes with a "
@@ -89,27 +35,3 @@ def _rows_from_spikes(settings: PreprocessSettings) -> list[str]:
             f"one {settings.sample} to the next and −1 where it fell{flat}."
         )
     return sentences
-
-
-def _tests(settings: IsingSettings, highest: int, spikes: bool) -> str:
-    orders = "pairs" if highest == 2 else f"hyperedges of 2 to {highest} nodes"
-    text = (
-        f"Fields and {orders} were fitted together by pseudolikelihood. Every candidate was "
-        f"tested, with {error_control(settings)} over all orders."
-    )
-    return text + spikes * (
-        " The fields followed the response to each condition and slow drift over the recording, "
-        "and the tests allowed for dependence within a trial."
-    )
-
-
-def _lasso(settings: IsingSettings) -> str:
-    ways: dict[str | float, str] = {"bic": "chosen by BIC", "theory": "set by the method's theory"}
-    penalty = ways.get(settings.penalty, f"of {settings.penalty}")
-    nodes = "all" if settings.rule == "and" else "any"
-    return (
-        f"Hyperedges of {settings.highest_order} nodes were selected by node-wise L1-penalised "
-        "logistic regression (the method of 'Tensor Recovery in High-Dimensional Ising Models'), "
-        f"with a penalty {penalty}, and kept if {nodes} of their nodes selected them. No "
-        "significance test was applied."
-    )

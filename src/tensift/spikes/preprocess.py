@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from math import ceil
+from typing import Any
 
 import numpy as np
 
@@ -10,17 +11,37 @@ from tensift.containers.spikes import Recording
 from tensift.errors import InputError, listing, suggestion
 from tensift.parallel import thread_map
 from tensift.progress import track
-from tensift.spikes import coding
-from tensift.spikes.binning import bin_spikes, whole_bins
-from tensift.spikes.preprocess_settings import PreprocessSettings
-from tensift.spikes.repeats import Trials, choose_trials, drift_blocks, like_trials, shuffled_within
-from tensift.spikes.shared import find_shared_spikes
+from tensift.settings import checked, from_keywords, with_settings
+from tensift.spikes.binning import bin_spikes, change_signs, smoothed, spike_signs, whole_bins
+from tensift.spikes.repeats import (
+    ChosenTrials,
+    choose_trials,
+    drift_blocks,
+    like_trials,
+    shuffled_within,
+)
+from tensift.spikes.settings import PreprocessSettings
+from tensift.spikes.shared_spikes import find_shared_spikes
 
 FEWEST_TRIALS = 4
 MOST_COUNTS = 2 * 10**9  # trials × bins × units of one stimulus
 PAPER_THINNING = 3
 STEPS_IN_TRIAL = 10  # between presentations: successive steps share one of their ends
 DEPENDENT_S = 0.2  # presentations that follow faster, such as a movie's frames, form one trial
+
+
+@with_settings(PreprocessSettings)
+def preprocess_spikes(recording: Recording, **settings: Any) -> dict[str, Samples]:
+    """Bin and code the spikes of each stimulus, as `tensift spikes` does.
+
+    Args:
+        recording: The result of `read_spikes`.
+        **settings
+    Returns:
+        The `Samples` of each stimulus, by its name.
+    """
+    chosen = checked(PreprocessSettings, from_keywords(settings, PreprocessSettings))
+    return {samples.name: samples for samples in preprocess(recording, chosen)}
 
 
 def preprocess(recording: Recording, settings: PreprocessSettings) -> list[Samples]:
@@ -122,7 +143,7 @@ def _stimulus_samples(
     return _with_rows(described, counts[active], trials, settings)
 
 
-def _obstacle(trials: Trials, settings: PreprocessSettings) -> str:
+def _obstacle(trials: ChosenTrials, settings: PreprocessSettings) -> str:
     """Why the stimulus cannot be analysed whatever its spikes, if so."""
     start, stop = trials.window
     n_bins = whole_bins(stop - start, settings.bin)
@@ -152,7 +173,7 @@ def _fault_notes(faults: tuple[SharedSpikes, ...], settings: PreprocessSettings)
 
 
 def _with_rows(
-    samples: Samples, counts: np.ndarray, trials: Trials, settings: PreprocessSettings
+    samples: Samples, counts: np.ndarray, trials: ChosenTrials, settings: PreprocessSettings
 ) -> Samples:
     """Fill in the rows and the control, from counts of shape (units, trials, bins)."""
     groups, notes = like_trials(trials.onsets, trials.conditions)
@@ -173,7 +194,7 @@ def _with_rows(
         return replace(samples, x=x, control=shuffled if len(shuffled) else None, skipped=skipped)
     # The same bins are kept in every trial, so that each stratum keeps all its repeats.
     kept = (position if settings.sample == "bin" else trial) % thin == 0
-    x, shuffled = (coding.spike_signs(rows[:, kept]).T for rows in (signs, control))
+    x, shuffled = (spike_signs(rows[:, kept]).T for rows in (signs, control))
     labels, strata = _row_labels(trial[kept], position[kept], groups, trials, settings)
     return replace(
         samples, x=x, control=shuffled, trials=labels, strata=strata, notes=(*samples.notes, *notes)
@@ -181,21 +202,21 @@ def _with_rows(
 
 
 def _signs(
-    counts: np.ndarray, shuffle: np.ndarray, trials: Trials, settings: PreprocessSettings
+    counts: np.ndarray, shuffle: np.ndarray, trials: ChosenTrials, settings: PreprocessSettings
 ) -> tuple[np.ndarray, np.ndarray]:
     """One unit's -1, 0 or +1, by trial and position: as recorded, and with shuffled trials."""
     bins = slice(None) if settings.sample == "bin" else [_fixed_bin(trials, settings)]
     if settings.coding == "spike":
-        signs = coding.spike_signs(counts[:, bins])
+        signs = spike_signs(counts[:, bins])
         return signs, signs[shuffle]
-    rates = coding.smoothed(counts, settings.smoothing / settings.bin)[:, bins]
+    rates = smoothed(counts, settings.smoothing / settings.bin)[:, bins]
     if settings.sample == "bin":
-        signs = coding.change_signs(rates, axis=1)
+        signs = change_signs(rates, axis=1)
         return signs, signs[shuffle]
-    return coding.change_signs(rates, axis=0), coding.change_signs(rates[shuffle], axis=0)
+    return change_signs(rates, axis=0), change_signs(rates[shuffle], axis=0)
 
 
-def _fixed_bin(trials: Trials, settings: PreprocessSettings) -> int:
+def _fixed_bin(trials: ChosenTrials, settings: PreprocessSettings) -> int:
     start, stop = trials.window
     time = (start + stop) / 2 if settings.sample_time is None else settings.sample_time
     return min(whole_bins(time - start, settings.bin), whole_bins(stop - start, settings.bin) - 1)
@@ -216,7 +237,7 @@ def _row_labels(
     trial: np.ndarray,
     position: np.ndarray,
     groups: np.ndarray,
-    trials: Trials,
+    trials: ChosenTrials,
     settings: PreprocessSettings,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Which rows may be dependent, and which share a field."""

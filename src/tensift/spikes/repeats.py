@@ -18,7 +18,7 @@ MOST_UNPOOLED = 0.1  # share of trials that may be lost for having no repeat
 
 
 @dataclass
-class Trials:
+class ChosenTrials:
     onsets: np.ndarray
     conditions: np.ndarray
     window: tuple[float, float]
@@ -40,7 +40,7 @@ def choose_trials(
     units: np.ndarray,
     window: tuple[float, float] | None,
     bin_s: float,
-) -> Trials:
+) -> ChosenTrials:
     """The presentations whose windows are whole, apart from each other, and validly recorded."""
     shown = recording.presentations
     chosen = np.flatnonzero(shown.stimulus == stimulus)
@@ -49,7 +49,9 @@ def choose_trials(
     start, stop = window or (0.0, float(np.quantile(durations, SHORT_SHARE, method="lower")))
     length = whole_bins(stop - start, bin_s) * bin_s
     span = (start, start + length)
-    trials = Trials(shown.start[chosen], shown.condition[chosen], span, units, len(chosen), [])
+    trials = ChosenTrials(
+        shown.start[chosen], shown.condition[chosen], span, units, len(chosen), []
+    )
     if window is None:
         trials.leave_out(durations < length - bin_s / 2, f"are shorter than {length:g} s")
     trials.leave_out(
@@ -71,7 +73,7 @@ def _overlapping(onsets: np.ndarray, length: float) -> np.ndarray:
     return overlapping
 
 
-def _avoid_invalid_times(trials: Trials, recording: Recording) -> None:
+def _avoid_invalid_times(trials: ChosenTrials, recording: Recording) -> None:
     """A probe that drops out silences its units together, which would look like an interaction."""
     starts, stops = (trials.onsets[:, None] + edge for edge in trials.window)
     touched = (starts < recording.invalid_times[:, 1]) & (stops > recording.invalid_times[:, 0])

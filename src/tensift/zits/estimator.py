@@ -1,5 +1,6 @@
 """ZITS as a scikit-learn estimator."""
 
+import inspect
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, Self
@@ -7,13 +8,14 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.utils import Tags, TransformerTags
 from sklearn.utils.validation import check_is_fitted
 
-from tensift.containers.contacts import Contacts
+from tensift.containers.contacts import Bins, Cell, Contacts, Pixels
+from tensift.containers.selection import Chosen, cell_positions, for_each_cell
 from tensift.errors import InputError, listing
-from tensift.settings import checked
+from tensift.settings import Public, checked, described, with_settings
 from tensift.zits import maps
-from tensift.zits.arrays import as_contacts
 from tensift.zits.fit import fit_zits
 from tensift.zits.likelihood import Array
 from tensift.zits.model import FittedModel, Placement
@@ -21,31 +23,61 @@ from tensift.zits.pixels import cis_pixels
 from tensift.zits.settings import ZitsSettings
 
 Data = Contacts | ArrayLike
-Chosen = Iterable[str | int] | str | int | None
+Batches = Iterable[Any] | None
 MAX_DENSE_ELEMENTS = 2**29
+_ARGUMENTS = {
+    "contacts": "The result of `read_contacts`, or one chromosome's counts as (cells, N, N).",
+    "y": "Ignored.",
+    "batches": "Each cell's batch: in the cells' order, or by name as a dict or a Series.",
+    "chrom": "One chromosome. It may be left out if only one is modelled.",
+    "cells": "Names, positions, a slice or a mask, as for `Contacts.select`. All by default.",
+}
 
 
+def _documented(method: Public) -> Public:
+    """Describe the arguments, which the methods share, before a docstring's `Returns`."""
+    own = {name: _ARGUMENTS[name] for name in list(inspect.signature(method).parameters)[1:]}
+    summary, _, returned = (method.__doc__ or "").partition(" Returns ")
+    method.__doc__ = (
+        f"{summary}\n\nArgs:\n{described(own)}\nReturns:\n    {returned[:1].upper()}{returned[1:]}"
+    )
+    return method
+
+
+@with_settings(ZitsSettings)
 @dataclass(kw_only=True, eq=False, repr=False)
 class ZITS(ZitsSettings, ClusterMixin, BaseEstimator):
     """Cluster and denoise single-cell Hi-C with a zero-inflated tensor model with smoothing.
 
-    Data are the result of `read_contacts`, or one chromosome's counts as (cells, N, N). Map methods
-    return (cells, N, N) for one `chrom` (optional if there is only one) and for `cells`, given by
-    name or position (all by default).
-
-    Fitted attributes: `labels_` (-1 for a cell without usable contacts), `confidence_`,
-    `embedding_`, `n_clusters_`, `cells_`, `distance_profile_`, `loss_`, `chosen_` (what the fit
-    chose), `cautions_` (sentences to read) and `model_` (everything, as plain data).
+    Args:
+        **settings
+    Attributes:
+        cells_: The fitted cells' names.
+        labels_: Each cell's cluster, of `n_clusters_`, or -1 if it has no usable contact.
+        confidence_: The probability of that cluster.
+        embedding_: Each cell's factors.
+        distance_profile_: Each cell's contacts, in classes of distance.
+        loss_: The loss at each iteration.
+        chosen_: What the fit chose, by name.
+        cautions_: Sentences to read.
+        model_: Everything, as plain data.
     """
 
-    def fit(self, contacts: Data, y: None = None, *, batches: Iterable[Any] | None = None) -> Self:
-        """Fit to `contacts`. `batches` names each cell's batch, which is then corrected for."""
+    @_documented
+    def fit(self, contacts: Data, y: None = None, *, batches: Batches = None) -> Self:
+        """Fit the model, correcting for batches. Returns the fitted estimator."""
         settings = checked(ZitsSettings, self.get_params())
         contacts = as_contacts(contacts)
         return self._adopt(fit_zits(contacts, settings, _batch_names(batches, contacts)))
 
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.two_d_array, tags.input_tags.three_d_array = False, True
+        tags.transformer_tags = TransformerTags()
+        return tags
+
     @classmethod
-    def from_model(cls, model: FittedModel) -> Self:
+    def _from_model(cls, model: FittedModel) -> Self:
         return cls(**vars(model.settings))._adopt(model)
 
     def _adopt(self, model: FittedModel) -> Self:
@@ -56,49 +88,66 @@ class ZITS(ZitsSettings, ClusterMixin, BaseEstimator):
         self.loss_, self.chosen_, self.cautions_ = model.loss, model.chosen, model.cautions
         return self
 
-    def fit_transform(self, contacts: Data, y: None = None, **options: Any) -> Array:
-        return self.fit(contacts, **options).embedding_
+    @_documented
+    def fit_transform(self, contacts: Data, y: None = None, *, batches: Batches = None) -> Array:
+        """Fit the model. Returns `embedding_`."""
+        return self.fit(contacts, batches=batches).embedding_
 
-    def transform(self, contacts: Data, *, batches: Iterable[Any] | None = None) -> Array:
-        """Place cells in the embedding, without refitting."""
+    @_documented
+    def transform(self, contacts: Data, *, batches: Batches = None) -> Array:
+        """Place cells in the embedding, without refitting. Returns (cells, factors)."""
         return self._place(contacts, batches).embedding
 
-    def predict(self, contacts: Data, *, batches: Iterable[Any] | None = None) -> Array:
-        """Assign cells to the fitted clusters."""
+    @_documented
+    def predict(self, contacts: Data, *, batches: Batches = None) -> Array:
+        """Assign cells to the fitted clusters. Returns their numbers, as in `labels_`."""
         return self._place(contacts, batches).labels
 
-    def intensity(self, chrom: str | None = None, cells: Chosen = None) -> Array:
-        """λ of fitted cells."""
+    @_documented
+    def intensity(self, chrom: str | None = None, cells: Chosen | None = None) -> Array:
+        """The intensity λ of fitted cells. Returns (cells, N, N)."""
         return maps.to_dense(self._fitted_maps(chrom, cells).intensity)
 
-    def dropout(self, chrom: str | None = None, cells: Chosen = None) -> Array:
-        """p of fitted cells."""
+    @_documented
+    def dropout(self, chrom: str | None = None, cells: Chosen | None = None) -> Array:
+        """The dropout probability p of fitted cells. Returns (cells, N, N)."""
         return maps.to_dense(self._fitted_maps(chrom, cells).dropout)
 
+    @_documented
     def cluster_maps(self, chrom: str | None = None) -> Array:
-        """(clusters, N, N): λ of each cluster's average cell."""
+        """λ of each cluster's average cell. Returns (clusters, N, N)."""
         chrom = self._chromosome(chrom)
         return maps.to_dense(maps.cluster_maps(self.model_, chrom))
 
+    @_documented
     def false_zero_probability(
-        self, contacts: Data, chrom: str | None = None, cells: Chosen = None
+        self, contacts: Data, chrom: str | None = None, cells: Chosen | None = None
     ) -> Array:
-        """The probability that an observed zero is false; 0 where a contact was observed."""
+        """The probability that a zero is false. Returns (cells, N, N), with 0 at contacts."""
         return self._cell_maps(lambda own: own.false_zero, contacts, chrom, cells)
 
-    def false_zeros(self, contacts: Data, chrom: str | None = None, cells: Chosen = None) -> Array:
-        """True for the zeros that are more likely false than not."""
+    @_documented
+    def false_zeros(
+        self, contacts: Data, chrom: str | None = None, cells: Chosen | None = None
+    ) -> Array:
+        """The zeros that are more likely false than not. Returns a mask of (cells, N, N)."""
         return self.false_zero_probability(contacts, chrom, cells) > 0.5
 
-    def impute(self, contacts: Data, chrom: str | None = None, cells: Chosen = None) -> Array:
-        """The observed counts, with false zeros replaced by λ."""
+    @_documented
+    def impute(
+        self, contacts: Data, chrom: str | None = None, cells: Chosen | None = None
+    ) -> Array:
+        """The observed counts, with false zeros replaced by λ. Returns (cells, N, N)."""
         return self._cell_maps(lambda own: own.imputed, contacts, chrom, cells, keep_far=True)
 
-    def denoise(self, contacts: Data, chrom: str | None = None, cells: Chosen = None) -> Array:
-        """Each cell's expected map, given the model and its own contacts."""
+    @_documented
+    def denoise(
+        self, contacts: Data, chrom: str | None = None, cells: Chosen | None = None
+    ) -> Array:
+        """Each cell's expected map, given the model and its contacts. Returns (cells, N, N)."""
         return self._cell_maps(lambda own: own.denoised, contacts, chrom, cells, keep_far=True)
 
-    def _place(self, contacts: Data, batches: Iterable[Any] | None) -> Placement:
+    def _place(self, contacts: Data, batches: Batches) -> Placement:
         check_is_fitted(self)
         contacts = as_contacts(contacts, like=self.model_.bins)
         return self.model_.place(contacts, _batch_names(batches, contacts))
@@ -110,7 +159,7 @@ class ZITS(ZitsSettings, ClusterMixin, BaseEstimator):
             raise InputError(f"Choose one chromosome with chrom=, from: {listing(modelled)}.")
         return modelled[0] if chrom is None else chrom
 
-    def _fitted_maps(self, chrom: str | None, cells: Chosen) -> maps.Prediction:
+    def _fitted_maps(self, chrom: str | None, cells: Chosen | None) -> maps.Prediction:
         chrom = self._chromosome(chrom)
         return maps.fitted_maps(self.model_, chrom, self._positions(self.cells_, cells, chrom))
 
@@ -119,7 +168,7 @@ class ZITS(ZitsSettings, ClusterMixin, BaseEstimator):
         band_of: Callable[[maps.CellMaps], Array],
         contacts: Data,
         chrom: str | None,
-        cells: Chosen,
+        cells: Chosen | None,
         keep_far: bool = False,
     ) -> Array:
         """With `keep_far`, pairs beyond the model's reach hold their observed counts."""
@@ -134,29 +183,52 @@ class ZITS(ZitsSettings, ClusterMixin, BaseEstimator):
             dense[k, i, j] = dense[k, j, i] = pixels.count[far]
         return dense
 
-    def _positions(self, names: tuple[str, ...], cells: Chosen, chrom: str) -> Array:
-        everyone = np.arange(len(names))
-        chosen = everyone if cells is None else [cells] if isinstance(cells, str | int) else cells
-        index = {name: k for k, name in enumerate(names)}
-        try:
-            positions = [index[c] if isinstance(c, str) else everyone[c] for c in chosen]
-        except (KeyError, IndexError) as error:
-            raise InputError(
-                f"There is no such cell: {error}. Names look like '{names[0]}'."
-            ) from None
+    def _positions(self, names: tuple[str, ...], cells: Chosen | None, chrom: str) -> Array:
+        positions = cell_positions(names, slice(None) if cells is None else cells)
         span = self.model_.bins.span(chrom)
         if len(positions) * (span.stop - span.start) ** 2 > MAX_DENSE_ELEMENTS:
             raise InputError(
                 f"Dense maps of {chrom} for {len(positions):,} cells would take over 2 GiB. "
                 "Ask for fewer at a time with cells=."
             )
-        return np.array(positions, np.int64)
+        return positions
 
 
-def _batch_names(batches: Iterable[Any] | None, contacts: Contacts) -> list[str] | None:
+def _batch_names(batches: Batches, contacts: Contacts) -> list[str] | None:
     if batches is None:
         return None
-    names = [str(batch) for batch in batches]
-    if len(names) != len(contacts):
-        raise InputError(f"There are {len(contacts):,} cells, but {len(names):,} batch names.")
-    return names
+    return [str(batch) for batch in for_each_cell(contacts.cells, batches, "the batches")]
+
+
+def as_contacts(counts: Contacts | ArrayLike, like: Bins | None = None) -> Contacts:
+    """Cells are named by their position. Maps may be symmetric, or hold one triangle."""
+    if isinstance(counts, Contacts):
+        return counts
+    maps = np.asarray(counts)
+    if maps.dtype.kind not in "biuf" or maps.ndim != 3 or maps.shape[1] != maps.shape[2]:
+        raise InputError(
+            "ZITS takes the result of read_contacts, or numbers of shape (cells, N, N), but got "
+            f"{type(counts).__name__} of shape {maps.shape}."
+        )
+    if not maps.size:
+        raise InputError(f"The counts are empty: their shape is {maps.shape}.")
+    bins = Bins.fixed({"chr1": maps.shape[1]}, 1) if like is None else like
+    if len(bins.chroms) > 1 or len(bins) != maps.shape[1]:
+        raise InputError(
+            f"The counts have {maps.shape[1]:,} bins, but the model has {len(bins):,} in "
+            f"{len(bins.chroms)} chromosome(s). Give data of the kind that it was fitted to."
+        )
+    return Contacts.from_cells(bins, (_cell(str(k), one) for k, one in enumerate(maps)))
+
+
+def _cell(name: str, counts: np.ndarray) -> Cell:
+    if not np.all((counts >= 0) & (counts < 2**31) & (counts == np.floor(counts))):
+        raise InputError(
+            f"Cell {name} has a negative, fractional, missing or huge value. ZITS needs raw "
+            "counts, not a normalised map."
+        )
+    if np.triu(counts, 1).any() and np.tril(counts, -1).any() and np.any(counts != counts.T):
+        raise InputError(f"Cell {name} is not symmetric. Give symmetric maps, or one triangle.")
+    upper = np.triu(np.maximum(counts, counts.T))
+    bin1, bin2 = np.nonzero(upper)
+    return Cell(name, Pixels(bin1, bin2, upper[bin1, bin2]), int(upper.sum(dtype=np.int64)))

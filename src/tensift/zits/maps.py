@@ -10,7 +10,7 @@ import numpy as np
 
 from tensift.containers.contacts import Contacts
 from tensift.zits.bands import to_dense
-from tensift.zits.count_model import MARGIN
+from tensift.zits.default.count_model import MARGIN
 from tensift.zits.likelihood import (
     Array,
     Prediction,
@@ -62,13 +62,13 @@ def cell_maps(
     known = model.fitted_positions([contacts.cells[cell] for cell in cells])
     totals = cis_pixels(contacts, chrom, cells).totals(np.zeros(observed.shape[1], np.int64))[:, 0]
     if np.all((known >= 0) & (model.depths.by_chromosome[known, chromosome] == totals)):
-        scores, depths = model.scores[known], model.depths[known]
+        states, depths = model.states[known], model.depths[known]
     else:
-        scores, depths, _ = model.measure(contacts, cells)
+        states, depths, _ = model.measure(contacts, cells)
 
     size = max(1, CACHED_ELEMENTS // (observed.shape[1] * observed.shape[2]))
     for block in (slice(first, first + size) for first in range(0, len(cells), size)):
-        own = scores[block], depths[block], reach, observed[block]
+        own = states[block], depths[block], reach, observed[block]
         prediction = model.parameters.predict(chromosome, *own)
         count, modelled = maps.observed[block], prediction.intensity > 0
         maps.intensity[block], maps.dropout[block] = prediction.intensity, prediction.dropout
@@ -84,7 +84,7 @@ def fitted_maps(model: FittedModel, chrom: str, cells: Cells) -> Prediction:
         nothing = _empty_bands(model, chrom, len(cells), reach)
         return Prediction(nothing, nothing, np.inf)
     cells = np.asarray(cells, np.int64)
-    own = model.scores[cells], model.depths[cells]
+    own = model.states[cells], model.depths[cells]
     return model.parameters.predict(chromosome, *own, reach, None)
 
 
@@ -94,7 +94,7 @@ def cluster_maps(model: FittedModel, chrom: str, distance: int | None = None) ->
     maps = _empty_bands(model, chrom, model.n_clusters, reach)
     if chromosome is not None:
         for cluster, band in enumerate(maps):
-            members = model.scores[model.labels == cluster], model.depths[model.labels == cluster]
+            members = model.states[model.labels == cluster], model.depths[model.labels == cluster]
             band[:] = model.parameters.predict_typical(chromosome, *members, reach).intensity[0]
     return maps
 

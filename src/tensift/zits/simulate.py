@@ -4,9 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tensift.zits.basis import orthonormal_basis
 from tensift.zits.likelihood import Array, negative_log_likelihood
-from tensift.zits.paper_model import Factors, joined
+from tensift.zits.paper.model import Factors, joined, orthonormal_basis
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,7 +10,7 @@ from scipy.special import gammaln, xlogy
 
 from tensift.errors import InputError
 from tensift.zits.model import FittedModel
-from tensift.zits.paper_model import Factors, PaperParameters
+from tensift.zits.paper.model import Factors, PaperParameters
 
 DEPENDENT = 1e-7  # unit columns whose least singular value is below this
 MOST_SUBSETS = 200_000

@@ -1,0 +1,1 @@
+"""What a run writes of a fitted model: tables, maps, figures and their summary."""

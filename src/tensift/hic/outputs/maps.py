@@ -1,0 +1,109 @@
+"""Writes the fitted maps: imputed and denoised for each cell, and one for each cluster."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tensift.containers.contacts import Bins, Contacts, Pixels
+from tensift.hic.outputs.cell_table import cluster_names
+from tensift.hic.outputs.coolers import PixelTable, scool_writer
+from tensift.hic.outputs.map_plan import MapPlan, require_space
+from tensift.parallel import thread_map
+from tensift.progress import track
+from tensift.zits.bands import modelled_pairs
+from tensift.zits.maps import cell_maps, cluster_maps
+from tensift.zits.model import FittedModel
+
+BLOCK_PAIRS = 2_000_000  # cells times pairs that one thread holds at a time
+
+Positions = tuple[NDArray[np.int32], NDArray[np.int32]]
+
+
+def write_cell_maps(
+    imputed: Path,
+    denoised: Path,
+    contacts: Contacts,
+    model: FittedModel,
+    plan: MapPlan,
+    cells: Sequence[int],
+) -> None:
+    """Stream these cells' maps into both files."""
+    require_space(int(plan.cell_bytes[list(cells)].sum()), imputed)
+    positions = _positions(contacts.bins, plan.pairs)
+    step = max(1, BLOCK_PAIRS // len(positions[0]))
+    blocks = [cells[first : first + step] for first in range(0, len(cells), step)]
+    maps = thread_map(partial(_block_maps, contacts, model, plan, positions), blocks)
+    about = {"method": model.settings.method, "modelled_distance_bins": plan.distance}
+    with (
+        scool_writer(imputed, contacts.bins, about) as add_imputed,
+        scool_writer(denoised, contacts.bins, about) as add_denoised,
+    ):
+        for block in track(maps, "writing maps", len(blocks)):
+            for name, imputed_map, denoised_map in block:
+                add_imputed(name, imputed_map)
+                add_denoised(name, denoised_map)
+
+
+def write_cluster_maps(path: Path, model: FittedModel) -> None:
+    bins, distance = model.bins, model.max_distance
+    pairs, values = {}, []
+    for chrom in bins.modelled_chroms:
+        bands = cluster_maps(model, chrom)
+        pairs[chrom] = modelled_pairs(bins.mappable[bins.span(chrom)], bands.shape[-1] - 1)
+        values.append(_take(bands, pairs[chrom]))
+    positions = _positions(bins, pairs)
+    about = {"method": model.settings.method, "modelled_distance_bins": int(distance)}
+    with scool_writer(path, bins, about) as add:
+        for label, name in enumerate(cluster_names(model)):
+            count = np.concatenate([chrom[label] for chrom in values])
+            add(name, PixelTable(*positions, {"count": count}))
+
+
+def _positions(bins: Bins, pairs: Mapping[str, NDArray[np.bool_]]) -> Positions:
+    """The genome-wide bins of these pairs, in the order of a cooler's pixels."""
+    first = np.concatenate([mask.nonzero()[0] + bins.span(c).start for c, mask in pairs.items()])
+    distance = np.concatenate([mask.nonzero()[1] for mask in pairs.values()])
+    return first.astype(np.int32), (first + distance).astype(np.int32)
+
+
+def _take(bands: NDArray, mask: NDArray[np.bool_]) -> NDArray:
+    return bands.reshape(len(bands), -1).take(np.flatnonzero(mask), axis=1)
+
+
+def _block_maps(
+    contacts: Contacts,
+    model: FittedModel,
+    plan: MapPlan,
+    positions: Positions,
+    cells: Sequence[int],
+) -> list[tuple[str, PixelTable, PixelTable]]:
+    def chrom_values() -> Iterator[list[NDArray]]:
+        for chrom, mask in plan.pairs.items():
+            maps = cell_maps(model, contacts, chrom, cells, plan.distance)
+            bands = maps.denoised, maps.false_zero, maps.intensity, maps.calls
+            yield [_take(band, mask) for band in bands]
+
+    denoised, false_zero, intensity, calls = map(np.hstack, zip(*chrom_values(), strict=True))
+    return [
+        (
+            contacts.cells[cell],
+            _imputed(contacts.pixels(cell), positions, intensity[k], np.flatnonzero(calls[k])),
+            PixelTable(*positions, {"count": denoised[k], "false_zero": false_zero[k]}),
+        )
+        for k, cell in enumerate(cells)
+    ]
+
+
+def _imputed(
+    observed: Pixels, positions: Positions, intensity: NDArray[np.float32], called: NDArray[np.intp]
+) -> PixelTable:
+    """Every observed pixel, modelled or not, and the intensity at each zero called false."""
+    bin1 = np.concatenate([observed.bin1, positions[0][called]])
+    bin2 = np.concatenate([observed.bin2, positions[1][called]])
+    exact = np.float32 if observed.counts.max(initial=0) <= 2**24 else np.float64
+    count = np.concatenate([observed.counts, intensity[called]], dtype=exact)
+    order = np.argsort(bin1.astype(np.int64) << 32 | bin2, kind="stable")  # merges two sorted runs
+    return PixelTable(bin1[order], bin2[order], {"count": count[order]})

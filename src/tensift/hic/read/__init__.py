@@ -1,0 +1,1 @@
+"""Readers of users' files of contacts, and of their tables of cells and regions."""

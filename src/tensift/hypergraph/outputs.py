@@ -1,0 +1,96 @@
+"""Writes hyperedges as a table and in the Hypergraph Interchange Format, and the ingest record."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from tensift import __version__
+from tensift.containers.samples import Samples
+from tensift.containers.spikes import Recording
+from tensift.ising.result import Hyperedge, IsingFit, join_names
+from tensift.tables import write_table
+
+Results = Sequence[tuple[Samples, IsingFit]]
+
+COLUMNS = ("order", "nodes", "weight", "se", "p_value")
+SPIKE_COLUMNS = ("stimulus", "areas")
+
+
+def are_spikes(results: Results) -> bool:
+    return any(samples.name for samples, _ in results)
+
+
+def write_hyperedges(path: Path, results: Results) -> None:
+    rows = [_described(edge, samples) for samples, fit in results for edge in fit.hyperedges]
+    columns = COLUMNS + SPIKE_COLUMNS if are_spikes(results) else COLUMNS
+    write_table(path, {column: [row[column] for row in rows] for column in columns})
+
+
+def _described(edge: Hyperedge, samples: Samples) -> dict[str, Any]:
+    row = {
+        "order": len(edge.nodes),
+        "nodes": join_names(samples.nodes[node] for node in edge.nodes),
+        "weight": edge.weight,
+        "se": edge.se,
+        "p_value": edge.p_value,
+    }
+    if samples.name:
+        areas = [samples.areas[node] for node in edge.nodes] if samples.areas else []
+        row |= {"stimulus": samples.name, "areas": join_names(areas) if any(areas) else ""}
+    return row
+
+
+def write_hif(path: Path, results: Results) -> None:
+    """One hypergraph for all stimuli. An edge's id is its row of hyperedges.tsv, from 0."""
+    nodes: dict[str, dict[str, str]] = {}
+    edges: list[dict[str, Any]] = []
+    incidences = []
+    for samples, fit in results:
+        for node, name in enumerate(samples.nodes):
+            nodes[name] = {"area": samples.areas[node]} if any(samples.areas) else {}
+        for edge in fit.hyperedges:
+            row = _described(edge, samples)
+            attributes = {
+                k: v for k, v in row.items() if v is not None and k not in ("nodes", "areas")
+            }
+            incidences += [{"edge": len(edges), "node": samples.nodes[node]} for node in edge.nodes]
+            edges.append({"edge": len(edges), "weight": edge.weight, "attrs": attributes})
+    hypergraph = {
+        "network-type": "undirected",
+        "metadata": {"software": f"Tensift {__version__}", "method": results[0][1].method},
+        "nodes": [{"node": name, "attrs": attributes} for name, attributes in nodes.items()],
+        "edges": edges,
+        "incidences": incidences,
+    }
+    path.write_bytes(msgspec.json.encode(hypergraph))
+
+
+@dataclass(frozen=True)
+class Tally:
+    item: str  # such as "spikes"
+    kept: int
+    dropped: Mapping[str, int]
+
+
+def recording_tallies(recording: Recording) -> list[Tally]:
+    trials = "blocks of time" if recording.time_blocks else "presentations"
+    return [
+        Tally("spikes", len(recording.spike_times), recording.dropped),
+        Tally("units", len(recording.units), recording.dropped_units),
+        Tally(trials, len(recording.presentations), recording.dropped_presentations),
+    ]
+
+
+def write_record(path: Path, tallies: list[Tally]) -> None:
+    rows = []
+    for tally in tallies:
+        rows.append((tally.item, "read", "", tally.kept + sum(tally.dropped.values())))
+        rows.append((tally.item, "kept", "", tally.kept))
+        rows += [(tally.item, "dropped", *entry) for entry in tally.dropped.items() if entry[1]]
+    write_table(
+        path,
+        dict(zip(("item", "outcome", "reason", "count"), zip(*rows, strict=True), strict=True)),
+    )

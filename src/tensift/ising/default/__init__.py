@@ -1,0 +1,1 @@
+"""The default fit: fields and all orders together, with every hyperedge tested."""

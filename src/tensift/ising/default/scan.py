@@ -1,0 +1,228 @@
+"""A shortlist from all candidates of one order, by their scores in the pseudolikelihood.
+
+A candidate is a head joined to a tail, so the scores of a tile of candidates are a matrix product
+of the heads' features with the tails'. Features are made for a few rows at a time and never kept.
+The z of the scan is rough: it only decides what is worth a test.
+"""
+
+import threading
+from collections.abc import Iterator
+from itertools import chain, combinations
+from math import comb
+
+import numpy as np
+from numba import njit
+
+from tensift.ising.default.model import Model, mean_squares
+from tensift.ising.hypergraphs import Edge
+from tensift.parallel import thread_map
+from tensift.progress import track
+
+ROWS = 1024  # in one matrix product
+MOST_HEADS = 2048
+MOST_TAILS = 1024
+LAGS = 8  # rows over which dependence within a trial is followed
+THREADED_WORK = 10**8
+
+
+class Moments:
+    """What the variance and skewness of a product of nodes are estimated from."""
+
+    def __init__(self, model: Model) -> None:
+        rows, centred = model.rows, model.centred
+        self.jumps = np.einsum("ij,ij,ij->i", centred, centred, centred) / rows.n_rows
+        self.jumps /= model.variances
+        self.memories = np.zeros(
+            (rows.n_nodes, min(LAGS, rows.n_rows) * rows.dependent), np.float32
+        )
+        for lag in range(1, self.memories.shape[1] + 1):
+            same = (rows.trials[lag:] == rows.trials[:-lag]).astype(np.float32)
+            sums = [(node[lag:] * same) @ node[:-lag] for node in centred]
+            self.memories[:, lag - 1] = sums / model.variances / rows.n_rows
+        # How much more than by chance two nodes vary in the same strata, and in the same rows.
+        expected, observed = np.zeros((2, rows.n_nodes, rows.n_nodes), np.float32)
+        for start in range(0, rows.n_rows, ROWS):
+            part = centred[:, start : start + ROWS]
+            squares, variances = part**2, 1 - (rows.x[:, start : start + ROWS] - part) ** 2
+            expected += variances @ variances.T
+            observed += squares @ squares.T
+        by_chance = rows.n_rows * np.outer(model.variances, model.variances)
+        self.comodulation = np.maximum(expected / by_chance, 0.5)
+        self.coincidence = observed / by_chance / self.comodulation
+
+
+def scan(model: Model, moments: Moments, order: int, floor: float, most: int) -> list[Edge]:
+    """Up to `most` candidates whose rough z is above `floor`, the best first."""
+    scanner = _Scanner(model, moments, order)
+    tiles = list(scanner.tiles())
+    small = model.rows.n_rows * comb(model.rows.n_nodes, order) < THREADED_WORK
+    results = (map if small else thread_map)(lambda tile: scanner.best(tile, floor, most), tiles)
+    z, edges = np.empty(0, np.float32), np.empty((0, order), np.int32)
+    for tile_z, tile_edges in track(results, f"Scanning order {order}", len(tiles)):
+        if len(tile_z):
+            z, edges = np.concatenate([z, tile_z]), np.concatenate([edges, tile_edges])
+            best = np.argsort(-z, kind="stable")[:most]
+            z, edges = z[best], edges[best]
+    return [tuple(edge) for edge in edges.tolist()]
+
+
+class _Scanner:
+    def __init__(self, model: Model, moments: Moments, order: int) -> None:
+        self.scratch = threading.local()
+        self.residuals = model.residuals
+        # Pairs are tested on residuals alone. So is everything while the model is empty, and one
+        # product then does the work of two.
+        self.centred = self.residuals if order == 2 else model.centred
+        self.n_parts = 1 if self.centred is self.residuals else 2
+        n_nodes, self.n_rows = self.centred.shape
+        heads = _subsets(n_nodes, order // 2)
+        self.heads = heads[np.argsort(heads[:, -1], kind="stable")]
+        self.tails = _subsets(n_nodes, order - order // 2)
+        unexplained = np.maximum(mean_squares(self.residuals) / model.variances, 0.01)
+        power = 1 if order == 2 else (2 * order - 1) / order**2
+        spread = np.sqrt(model.variances * unexplained**power)
+        n_terms = 1 if self.n_parts == 1 else order
+        self.head_spread = spread[self.heads].prod(axis=1) * (n_terms * self.n_rows**0.5)
+        self.tail_spread = spread[self.tails].prod(axis=1)
+        jumps = moments.jumps * n_terms ** (1 / order)
+        comodulation = moments.comodulation ** (2 / order)
+        self.moments = (jumps, moments.memories, comodulation, moments.coincidence)
+
+    def tiles(self) -> Iterator[tuple[slice, slice]]:
+        """Ranges of heads and tails that hold every candidate once, and little else."""
+        width = int(np.clip(len(self.tails) // 64, 128, MOST_TAILS))
+        for start in range(0, len(self.tails), width):
+            stop = min(start + width, len(self.tails))
+            n_heads = int(np.searchsorted(self.heads[:, -1], self.tails[stop - 1, 0]))
+            for first in range(0, n_heads, MOST_HEADS):
+                yield slice(first, min(first + MOST_HEADS, n_heads)), slice(start, stop)
+
+    def best(
+        self, tile: tuple[slice, slice], floor: float, most: int
+    ) -> tuple[np.ndarray, np.ndarray]:
+        head_range, tail_range = tile
+        heads, tails = self.heads[head_range], self.tails[tail_range]
+        z = self._scores(heads, tails)
+        spreads = self.head_spread[head_range], self.tail_spread[tail_range]
+        _standardise(z, heads, tails, *spreads, self.moments, float(floor))
+        found = np.flatnonzero(z > 0)
+        found = found[np.argsort(-z.flat[found], kind="stable")[:most]]
+        head, tail = np.divmod(found, len(tails))
+        return z[head, tail], np.hstack([heads[head], tails[tail]])
+
+    def _scores(self, heads: np.ndarray, tails: np.ndarray) -> np.ndarray:
+        """Over the nodes of each candidate, the sum of one's residual times the others' product."""
+        scores = np.zeros((len(heads), len(tails)), np.float32)
+        for start in range(0, self.n_rows, ROWS):
+            size = min(ROWS, self.n_rows - start)
+            head_plain, head_mixed = self._features("heads", heads, start, size)
+            tail_plain, tail_mixed = self._features("tails", tails, start, size)
+            if self.n_parts == 1:
+                scores += head_plain @ tail_plain.T
+            else:
+                scores += head_plain @ tail_mixed.T
+                scores += head_mixed @ tail_plain.T
+        return scores
+
+    def _features(
+        self, side: str, sets: np.ndarray, start: int, size: int
+    ) -> tuple[np.ndarray, np.ndarray]:
+        # Each thread keeps its memory: fresh pages for every product cost a sixth of a scan.
+        own, needed = vars(self.scratch), self.n_parts * len(sets) * size
+        if len(own.get(side, ())) < needed:
+            own[side] = np.empty(2 * needed, np.float32)
+        plain = own[side][: len(sets) * size].reshape(len(sets), size)
+        mixed = own[side][plain.size : needed].reshape(len(sets), size * (self.n_parts - 1))
+        _products(self.centred, self.residuals, sets, start, plain, mixed)
+        return plain, mixed
+
+
+def _subsets(n_nodes: int, size: int) -> np.ndarray:
+    members = chain.from_iterable(combinations(range(n_nodes), size))
+    return np.fromiter(members, np.int32).reshape(-1, size)
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _products(
+    centred: np.ndarray,
+    residuals: np.ndarray,
+    sets: np.ndarray,
+    start: int,
+    plain: np.ndarray,
+    mixed: np.ndarray,
+) -> None:
+    """For rows from `start`: each set's product of centred nodes, and the sum of those products
+    in which one node is replaced by its residual. `mixed` may have no columns.
+    """
+    stop = start + plain.shape[1]
+    for index in range(len(sets)):
+        product, derivative = plain[index], mixed[index]
+        for place in range(sets.shape[1]):
+            node = centred[sets[index, place]][start:stop]
+            residual = residuals[sets[index, place]][start:stop]
+            if place == 0:
+                for row in range(len(derivative)):
+                    derivative[row] = residual[row]
+                for row in range(len(product)):
+                    product[row] = node[row]
+            else:
+                for row in range(len(derivative)):
+                    derivative[row] = derivative[row] * node[row] + product[row] * residual[row]
+                for row in range(len(product)):
+                    product[row] *= node[row]
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _standardise(
+    scores: np.ndarray,
+    heads: np.ndarray,
+    tails: np.ndarray,
+    head_spread: np.ndarray,
+    tail_spread: np.ndarray,
+    moments: tuple,
+    floor: float,
+) -> None:
+    """Turn the score of each head joined to each tail into a rough z, or 0 if below `floor`."""
+    nodes = np.empty(heads.shape[1] + tails.shape[1], np.int64)
+    for head in range(len(heads)):
+        # No refinement raises z by more than the root of 2.
+        least = np.float32(0.7 * floor * head_spread[head])
+        for tail in range(len(tails)):
+            score = scores[head, tail]
+            scores[head, tail] = 0
+            if abs(score) <= least * tail_spread[tail] or heads[head, -1] >= tails[tail, 0]:
+                continue
+            for place in range(heads.shape[1]):
+                nodes[place] = heads[head, place]
+            for place in range(tails.shape[1]):
+                nodes[heads.shape[1] + place] = tails[tail, place]
+            z = _refined(score, (head_spread[head] * tail_spread[tail]) ** 2, nodes, moments)
+            if z > floor:
+                scores[head, tail] = z
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _refined(score: float, variance: float, nodes: np.ndarray, moments: tuple) -> float:
+    """The z of a Poisson count with the score's variance and skewness, from `Moments`."""
+    jumps, memories, comodulation, coincidence = moments
+    inflation = 1.0
+    for lag in range(memories.shape[1]):
+        memory = 2.0
+        for node in nodes:
+            memory *= memories[node, lag]
+        inflation += memory
+    jump = max(inflation, 1.0)
+    variance *= jump
+    strongest = 1.0
+    for place in range(len(nodes)):
+        jump *= jumps[nodes[place]]
+        for earlier in range(place):
+            variance *= comodulation[nodes[earlier], nodes[place]]
+            strongest = max(strongest, coincidence[nodes[earlier], nodes[place]])
+    if len(nodes) > 2:
+        variance *= strongest
+    excess = max(score * jump / variance, -0.999)
+    if abs(excess) < 1e-3:
+        return abs(score) / np.sqrt(variance)
+    deviance = 2 * ((1 + excess) * np.log1p(excess) - excess) / excess**2
+    return abs(score) * np.sqrt(deviance / variance)

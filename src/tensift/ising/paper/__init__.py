@@ -1,0 +1,1 @@
+"""The published fit, a node-wise lasso, and its theory."""

@@ -1,0 +1,1 @@
+"""The figures of the papers' experiments, each drawn from its table."""

@@ -1,0 +1,90 @@
+"""The Ising paper's Figures 5 to 7, drawn by the spike chain's own figures, and their controls."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from tensift.figures import panels, style
+from tensift.figures.hypergraph import hypergraph_figure
+from tensift.figures.spikes_areas import area_shares_figure, stimuli_figure
+from tensift.hypergraph.graph import Hypergraph, order_name
+from tensift.paper.allen_tables import Results
+from tensift.paper.figures import curves
+from tensift.paper.plan import PAPER_SESSION, VERSIONS
+
+TITLES = {
+    "bins": "Paper's method; a sample is a time bin",
+    "presentations": "Paper's method; a sample is a presentation",
+    "or_rule": "Paper's method with the OR rule; a sample is a time bin",
+    "default": "Tensift's default, orders 2 to 4",
+    "shuffled": "Paper's method on shuffled trials; a sample is a time bin",
+}
+SHORT_TITLES = {
+    "bins": "Paper, bins",
+    "presentations": "Paper, presentations",
+    "or_rule": "Paper, OR rule",
+    "default": "Default",
+}
+LINE_INCHES = 0.2
+
+
+def allen_figures(
+    results: Results, controls: pd.DataFrame, stand_in: str
+) -> Iterator[tuple[str, Figure]]:
+    """The figures by name. Each says what made it, and whether the session is a stand-in."""
+    label = f"Stand-in for the paper's session {PAPER_SESSION}: {panels.short(stand_in)}"
+    lines = [label] if stand_in else []
+    for analysis, result in results.items():
+        graphs = [
+            replace(Hypergraph.of(s, fit), title=s.name.replace("_", " ")) for s, fit in result
+        ]
+        drawers = {"hypergraphs": hypergraph_figure}
+        if analysis in VERSIONS:
+            drawers |= {"areas": area_shares_figure, "stimuli": stimuli_figure}
+        for kind, draw in drawers.items():
+            yield f"allen_{kind}_{analysis}", _headed(draw(graphs), [TITLES[analysis], *lines])
+    figure = _controls(controls)
+    figure.suptitle("".join(lines), fontsize=9, fontweight="bold")
+    yield "allen_control", figure
+
+
+def _controls(table: pd.DataFrame) -> Figure:
+    figure, axes = curves.panels(2, 3, 2.0, sharey=True)
+    cases = table.groupby(["analysis", "order"], sort=False)
+    for ax, ((analysis, order), rows) in zip(axes.flat, cases, strict=True):
+        places = np.arange(len(rows))
+        for name, shift, colour in (
+            ("data", -0.2, style.PALETTE[0]),
+            ("shuffled", 0.2, style.GREY),
+        ):
+            bars = ax.barh(
+                places + shift, rows[name].fillna(0), 0.4, color=colour, label=name.title()
+            )
+            texts = ["not fitted" if np.isnan(count) else f"{count:,.0f}" for count in rows[name]]
+            ax.bar_label(bars, texts, padding=2, fontsize=8)
+        ax.set_yticks(places, rows["stimulus"].str.replace("_", " "))
+        ax.set_title(f"{SHORT_TITLES[analysis]}\n{order_name(order)}", fontsize=8)
+        most = max(3, 1.15 * ax.get_xlim()[1])
+        ax.set(xlim=(0, most), ylim=(len(rows) - 0.4, -0.6), xlabel="Hyperedges found")
+        ax.xaxis.set_major_locator(MaxNLocator(4, integer=True))
+    curves.legend_below(figure, 2)
+    return figure
+
+
+def _headed(figure: Figure, lines: list[str]) -> Figure:
+    """Make a figure with fixed margins taller, and write the lines in the new room at its top."""
+    width, height = figure.get_size_inches()
+    shrink = height / (height + LINE_INCHES * len(lines))
+    figure.set_size_inches(width, height / shrink)
+    for axes in figure.axes:
+        left, bottom, across, up = axes.get_position().bounds
+        axes.set_position((left, bottom * shrink, across, up * shrink))
+    for text in figure.texts:
+        text.set_y(text.get_position()[1] * shrink)
+    top = 1 - 0.06 * shrink / height
+    figure.text(0.5, top, "\n".join(lines), ha="center", va="top", fontweight="bold")
+    return figure

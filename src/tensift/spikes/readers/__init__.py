@@ -1,1 +1,0 @@
-"""One reader for each format of spikes. Each gives a `Source`."""

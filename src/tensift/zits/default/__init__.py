@@ -1,0 +1,1 @@
+"""The default fit: cell factors, their clusters, mean maps and a count model."""

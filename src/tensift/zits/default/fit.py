@@ -1,0 +1,179 @@
+"""Fit the default model: the embedding, its clusters, the mean maps, and then the count model."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import TypeVar
+
+import numpy as np
+
+from tensift.containers.contacts import Contacts
+from tensift.parallel import thread_map
+from tensift.progress import track
+from tensift.zits.default.clusters import cluster_in_batches, real_separation
+from tensift.zits.default.count_fit import CLEAR_EVIDENCE, CountFit, PairSample, fit_count_model
+from tensift.zits.default.count_model import CountModel
+from tensift.zits.default.embedding import fit_embedding
+from tensift.zits.default.mean_maps import MeanMaps, Regression
+from tensift.zits.default.model import DefaultParameters, MeanModel, PlacedCells
+from tensift.zits.default.offsets import Offsets
+from tensift.zits.depths import Depths
+from tensift.zits.likelihood import Array
+from tensift.zits.model import Outcome, cell_states
+from tensift.zits.pixels import CisPixels, cis_pixels
+from tensift.zits.settings import ZitsSettings
+
+Result = TypeVar("Result")
+
+MAX_DISTANCE = 256  # of the maps, in bins; the embedding sees all distances
+MAX_MAP_FACTORS = 10
+SAMPLED_ELEMENTS = 5_000_000
+SAMPLED_PAIRS = 60_000
+# Overdispersion makes zeros too, and it takes more pairs to tell dropout's pattern from it.
+OVERDISPERSED, PAIRS_IF_OVERDISPERSED = 0.1, 300_000
+UNCLEAR_DROPOUT = (
+    "The split into intensity λ and dropout p is uncertain: overdispersion alone explains the "
+    "zeros about as well, so few are called false. Use false-zero probabilities as a ranking, and "
+    "the denoised maps for what a cell's contacts would be."
+)
+KARYOTYPES = (
+    "Groups of cells differ in several chromosomes' shares of their contacts, as cell lines with "
+    "different karyotypes do. The first factors of the embedding hold that difference."
+)
+
+
+def fit_default(
+    contacts: Contacts,
+    cells: Array,
+    depths: Depths,
+    batch: Array,
+    settings: ZitsSettings,
+    rng: np.random.Generator,
+) -> Outcome:
+    """Fit to the `cells` that have usable contacts. `depths` and `batch` are theirs."""
+    least_rank = max(2, (settings.n_clusters or 0) - 1)
+    embedding, points, amplitude = fit_embedding(
+        contacts, cells, depths.by_chromosome, settings.rank, least_rank, settings.smoothing, rng
+    )
+    mixture, cautions = cluster_in_batches(
+        points, amplitude, batch, embedding.n_significant, settings.n_clusters, rng
+    )
+    positions = mixture.likely_positions(points, amplitude, embedding.noise)
+    # Alternating along the first factor gives two halves with the same mix of cells.
+    placed = PlacedCells(positions, positions[:, 0].argsort().argsort() % 2, depths)
+    wanted = settings.rank or max(embedding.n_significant, len(mixture.centres) - 1)
+    n_factors = min(wanted, MAX_MAP_FACTORS)
+    means, counts, sample = _MapFit(contacts, cells, placed, settings, rng).run(n_factors)
+    if settings.zero_inflation and counts.model.kept_slopes is None:
+        cautions += (UNCLEAR_DROPOUT,)
+    if embedding.copy_number:
+        cautions += (KARYOTYPES,)
+    corrected = mixture.corrected(points, amplitude, batch)
+    real_shares = real_separation(mixture, corrected, amplitude, embedding.n_significant)
+    return Outcome(
+        parameters=DefaultParameters(embedding, mixture, real_shares, means, counts.model),
+        states=cell_states(point=points, amplitude=amplitude, half=placed.half),
+        max_distance=max(maps.pooled.shape[1] for maps in means.maps) - 1,
+        loss=counts.losses,
+        loss_name="Negative log-likelihood per pair",
+        converged=counts.converged,
+        chosen={
+            "Rank of the cell embedding": points.shape[1],
+            "Factors above the noise": embedding.n_significant,
+            **_describe(counts.model, sample),
+        },
+        cautions=cautions,
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class _MapFit:
+    contacts: Contacts
+    cells: Array
+    placed: PlacedCells
+    settings: ZitsSettings
+    rng: np.random.Generator
+
+    def run(self, n_factors: int) -> tuple[MeanModel, CountFit, PairSample]:
+        regression, origin, to_factors = self._regression(n_factors)
+        offsets = Offsets.fit(self.contacts, self.cells, self.placed.depths)
+        bins = self.contacts.bins
+
+        def mean_maps(index: int, pixels: CisPixels, in_halves: bool = False) -> MeanMaps:
+            rates = offsets.rates(self.placed.depths, index, min(pixels.n_bins - 1, MAX_DISTANCE))
+            mappable = bins.mappable[bins.span(bins.modelled_chroms[index])]
+            return regression.mean_maps(pixels, mappable, rates, in_halves)
+
+        means = MeanModel(offsets, origin, to_factors, self._each(mean_maps, "Fitting maps"))
+        sample = self._sample_pairs(means, SAMPLED_PAIRS)
+        counts = fit_count_model(sample, "constant" if self.settings.zero_inflation else "none")
+        if counts.dropout_evidence < CLEAR_EVIDENCE or not self.settings.zero_inflation:
+            return means, counts.with_cautious_dropout(), sample
+
+        # Only where dropout is plain can its pattern be told from a misfit of the counts' shape.
+        means = replace(
+            means, maps=self._each(partial(mean_maps, in_halves=True), "Fitting dropout")
+        )
+        size = counts.model.predict(sample.context).size
+        overdispersed = np.average(1 / size, weights=sample.count) > OVERDISPERSED
+        sample = self._sample_pairs(
+            means, PAIRS_IF_OVERDISPERSED if overdispersed else SAMPLED_PAIRS
+        )
+        return means, fit_count_model(sample, "varying"), sample
+
+    def _each(self, job: Callable[[int, CisPixels], Result], label: str) -> tuple[Result, ...]:
+        chroms = self.contacts.bins.modelled_chroms
+        results = thread_map(
+            lambda index: job(index, cis_pixels(self.contacts, chroms[index], self.cells)),
+            range(len(chroms)),
+        )
+        return tuple(track(results, label, len(chroms)))
+
+    def _regression(self, n_factors: int) -> tuple[Regression, Array, Array]:
+        """The regression on whitened leading factors, and the shift and matrix that make them."""
+        depth, positions = self.placed.depths.total, self.placed.positions
+        # Deep cells count for more, but a few of them must not make the map.
+        weight = 1 / (1 + depth / np.median(depth))
+        information = weight * depth / (weight @ depth)
+        origin = information @ positions
+        leading = np.eye(len(origin))[:, :n_factors]
+        centred = (positions - origin) @ leading
+        covariance = (centred.T * information) @ centred + 1e-9 * leading.T @ leading
+        whitening = np.linalg.inv(np.linalg.cholesky(covariance)).T
+        halves = np.eye(2)[self.placed.half] * weight[:, None]
+        regression = Regression(centred @ whitening, halves, self.settings.smoothing)
+        return regression, origin, leading @ whitening
+
+    def _sample_pairs(self, means: MeanModel, n_pairs: int) -> PairSample:
+        """Pairs from a few cells of each chromosome: the cost does not grow with the cells."""
+        n_cells = max(2, SAMPLED_ELEMENTS // sum(maps.pooled.size for maps in means.maps))
+        totals = self.placed.depths.by_chromosome.sum(axis=0)
+        generators = self.rng.spawn(len(totals))
+
+        def of_chromosome(index: int) -> PairSample:
+            rng, chrom = generators[index], self.contacts.bins.modelled_chroms[index]
+            drawn = rng.permutation(len(self.cells))[:n_cells]
+            reach = means.maps[index].pooled.shape[1] - 1
+            observed = cis_pixels(self.contacts, chrom, self.cells[drawn]).band(reach)
+            around = observed if self.settings.smoothing else None
+            context = means.context(index, self.placed[drawn], reach, around)
+            size = n_pairs * totals[index] / totals.sum()
+            return PairSample.draw(observed, context, size, rng)
+
+        return PairSample.concatenate(list(thread_map(of_chromosome, range(len(totals)))))
+
+
+def _describe(counts: CountModel, sample: PairSample) -> dict[str, float]:
+    """The count model's choices, averaged over the pairs as their contacts weigh them."""
+    intensity, dropout, size = counts.predict(sample.context)
+    own_share = 1 - 1 / counts.local_totals(sample.context)[1]
+    weight = sample.weight * intensity
+
+    def typical(values: Array) -> float:
+        return float(f"{np.average(values, weights=weight):.2g}")
+
+    return {
+        "Overdispersion (1 / negative binomial size)": typical(1 / np.asarray(size)),
+        "Dropout probability": typical(dropout),
+        "Weight of a cell's own nearby contacts": typical(own_share),
+    }

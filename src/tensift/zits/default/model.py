@@ -1,0 +1,100 @@
+"""The default model: offsets, real cell factors, overdispersion and each cell's own structure."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from tensift.containers.contacts import Contacts
+from tensift.zits.default.clusters import tempered
+from tensift.zits.default.count_model import MARGIN, Context, CountModel, context_of
+from tensift.zits.default.embedding import Embedding
+from tensift.zits.default.mean_maps import NO_HALF, MeanMaps
+from tensift.zits.default.offsets import Offsets
+from tensift.zits.depths import Depths
+from tensift.zits.likelihood import Array, Prediction
+from tensift.zits.mixture import Mixture
+from tensift.zits.model import cell_states
+
+
+@dataclass(frozen=True, eq=False)
+class PlacedCells:
+    """What the mean maps need to know of cells."""
+
+    positions: Array  # in the embedding, before any batch correction
+    half: Array  # which half of the fitted cells each belongs to
+    depths: Depths
+
+    def __getitem__(self, cells: Array) -> "PlacedCells":
+        return PlacedCells(self.positions[cells], self.half[cells], self.depths[cells])
+
+    def average(self) -> "PlacedCells":
+        position = self.positions.mean(axis=0, keepdims=True)
+        return PlacedCells(position, np.array([NO_HALF]), self.depths.average())
+
+
+@dataclass(frozen=True, eq=False)
+class MeanModel:
+    """A cell's expected counts, from its depths and its position in the embedding."""
+
+    offsets: Offsets
+    origin: Array  # of the map factors, in the embedding
+    to_factors: Array  # (embedding's factors, map factors)
+    maps: tuple[MeanMaps, ...]  # one for each modelled chromosome
+
+    def context(
+        self, chromosome: int, cells: PlacedCells, reach: int, observed: Array | None
+    ) -> Context:
+        """Bands out to `reach`, or as far as the maps go."""
+        maps = self.maps[chromosome]
+        rates = self.offsets.rates(cells.depths, chromosome, min(reach, maps.pooled.shape[1] - 1))
+        means = maps.of_cells((cells.positions - self.origin) @ self.to_factors, cells.half, rates)
+        return context_of(means, self.offsets.depth(cells.depths), observed)
+
+
+@dataclass(frozen=True, eq=False)
+class DefaultParameters:
+    """A cell's state is its `point` in the embedding, its `amplitude` there, and its `half`."""
+
+    embedding: Embedding
+    mixture: Mixture
+    real_shares: Array  # of the separation between each two clusters
+    means: MeanModel
+    counts: CountModel
+
+    def states(self, contacts: Contacts, cells: Array) -> Array:
+        point, amplitude = self.embedding.project(contacts, cells)
+        return cell_states(point=point, amplitude=amplitude, half=np.full(len(cells), NO_HALF))
+
+    def place(self, states: Array, batch: Array) -> tuple[Array, Array]:
+        points, amplitude = states["point"], states["amplitude"]
+        points = self.mixture.corrected(points, amplitude, batch)
+        membership = tempered(self.mixture.membership(points, amplitude), self.real_shares)
+        return self.embedding.positions(points, amplitude), membership
+
+    def predict(
+        self, chromosome: int, states: Array, depths: Depths, reach: int, observed: Array | None
+    ) -> Prediction:
+        return self._predict(chromosome, self._placed(states, depths), reach, observed)
+
+    def predict_typical(
+        self, chromosome: int, states: Array, depths: Depths, reach: int
+    ) -> Prediction:
+        return self._predict(chromosome, self._placed(states, depths).average(), reach, None)
+
+    def _placed(self, states: Array, depths: Depths) -> PlacedCells:
+        positions = self.mixture.likely_positions(
+            states["point"], states["amplitude"], self.embedding.noise
+        )
+        return PlacedCells(positions, states["half"], depths)
+
+    def _predict(
+        self, chromosome: int, cells: PlacedCells, reach: int, observed: Array | None
+    ) -> Prediction:
+        if observed is None:  # no zero is being judged, so all cells' maps may serve
+            cells = replace(cells, half=np.full(len(cells.half), NO_HALF))
+        own = observed if len(self.counts.log_trust) else None
+        context = self.means.context(chromosome, cells, reach + MARGIN, own)
+        intensity, dropout, size = self.counts.predict(context)
+        dropout = dropout * (context.expected > 0)
+        within = np.s_[..., : reach + 1]
+        return Prediction(intensity[within], dropout[within], np.asarray(size)[within])

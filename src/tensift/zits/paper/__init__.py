@@ -1,0 +1,1 @@
+"""The published fit: a smooth low-rank locus embedding, with hard clusters."""
