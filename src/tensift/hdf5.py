@@ -20,15 +20,14 @@ def open_hdf5(path: Path, mode: str = "r", **options: Any) -> h5py.File:
 
 
 @contextmanager
-def read_hdf5(path: Path, kind: str, *faults: type[Exception]) -> Iterator[h5py.File]:
-    """A user's file. What goes wrong in reading it, `faults` included, becomes one message."""
-    caught: tuple[type[Exception], ...] = (OSError, LookupError, ValueError, RuntimeError, *faults)
+def read_hdf5(path: Path, kind: str) -> Iterator[h5py.File]:
+    """A user's file. What goes wrong in reading it becomes one message."""
     try:
         with open_hdf5(path) as file:
             yield file
     except InputError:
         raise
-    except caught as error:
+    except (OSError, LookupError, ValueError, RuntimeError) as error:
         raise InputError(
             f"{path} cannot be read as {kind}: it is cut short, damaged, or another kind of file "
             f"({error}). Copy or make it again."

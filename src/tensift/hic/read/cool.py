@@ -3,7 +3,6 @@
 import math
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import lru_cache
 
@@ -16,7 +15,6 @@ from tensift.containers.pixels import Pixels
 from tensift.containers.rebin import OTHER_CHROMOSOME, move, without
 from tensift.errors import InputError, listing
 from tensift.hdf5 import read_hdf5
-from tensift.hic.read.chunks import UnzipError, open_column, read_column
 from tensift.hic.read.genome import DEFAULT_RESOLUTION, Genome
 from tensift.hic.read.inputs import InputFile
 from tensift.hic.read.source import (
@@ -41,7 +39,7 @@ class CoolerSource:
         self.dropped: Counter[str] = Counter()
         self._resolution = 0  # set where an .mcool leaves the choice to us
         self._bins: list[Bins] = []
-        with self._opened() as root:
+        with read_hdf5(self.file.path, "a cooler") as root:
             cells = self._find_cells(root, settings.resolution)
             self._groups = [group for _, group in cells]
             self.names: list[str | None] = [name for name, _ in cells]
@@ -53,7 +51,7 @@ class CoolerSource:
 
     def genomes(self) -> list[Genome]:
         if not self._bins:
-            with self._opened() as root:
+            with read_hdf5(self.file.path, "a cooler") as root:
                 self._bins = self._read_bins(root)
         first_owner = dict(zip(self._bins[::-1], self._groups[::-1], strict=True))
         genomes = [
@@ -63,16 +61,13 @@ class CoolerSource:
         return [replace(one, resolution=self._resolution or one.resolution) for one in genomes]
 
     def read(self, target: Target) -> Iterator[Cell]:
-        with self._opened() as root:
+        with read_hdf5(self.file.path, "a cooler") as root:
             for name, group, bins in zip(self.names, self._groups, self._bins, strict=True):
                 cooler, owner = root[group], self._owner(group)
                 pixels = _read_pixels(cooler, bins, owner)
                 upper = self._unmirrored(pixels, cooler)
                 kept = self._moved(upper, bins, target, owner)
                 yield Cell(str(name), kept.tidy(), pixels.total())
-
-    def _opened(self) -> AbstractContextManager[h5py.File]:
-        return read_hdf5(self.file.path, "a cooler", UnzipError)
 
     def _owner(self, group: str) -> str:
         return str(self.file.path) if group == "/" else f"{self.file.path}::{group}"
@@ -117,7 +112,7 @@ class CoolerSource:
         known: dict[h5py.h5d.DatasetID, Bins] = {}
         found = []
         for group in self._groups:
-            table = open_column(root, f"{group}/bins/end")
+            table = _open_column(root, f"{group}/bins/end")
             if table not in known:
                 known = {table: read_bins(root[group], self._owner(group))}
             found.append(known[table])
@@ -159,14 +154,25 @@ def _coolers_in(group: h5py.Group) -> Iterator[str]:
             yield from (f"{name}/{below}" for below in _coolers_in(group[name]))
 
 
+def _open_column(group: h5py.Group, name: str) -> h5py.h5d.DatasetID:
+    # h5py's `Dataset` costs more to make than a small cell's column does to read.
+    return h5py.h5d.open(group.id, name.encode())
+
+
+def _read_column(column: h5py.h5d.DatasetID) -> np.ndarray:
+    values = np.empty(column.shape, column.dtype)
+    column.read(h5py.h5s.ALL, h5py.h5s.ALL, values)
+    return values
+
+
 def _read_pixels(cooler: h5py.Group, bins: Bins, owner: str) -> Pixels:
     # The index would give bin1 sooner, but it is silently wrong where pixels were stored unsorted.
-    columns = [open_column(cooler, f"pixels/{name}") for name in ("bin1_id", "bin2_id", "count")]
+    columns = [_open_column(cooler, f"pixels/{name}") for name in ("bin1_id", "bin2_id", "count")]
     if (size := columns[0].shape[0]) > MAX_CELL_PIXELS:
         raise InputError(
             f"{owner} has {size:,} pixels, and the limit for one cell is {MAX_CELL_PIXELS:,}."
         )
-    bin1, bin2, counts = map(read_column, columns)
+    bin1, bin2, counts = map(_read_column, columns)
     if not len(bin1) == len(bin2) == len(counts):
         raise InputError(f"{owner} is damaged: its pixel columns differ in length.")
     if size and (min(bin1.min(), bin2.min()) < 0 or max(bin1.max(), bin2.max()) >= len(bins)):
@@ -177,14 +183,14 @@ def _read_pixels(cooler: h5py.Group, bins: Bins, owner: str) -> Pixels:
 
 
 def read_bins(cooler: h5py.Group, owner: str) -> Bins:
-    columns = [open_column(cooler, f"bins/{name}") for name in ("chrom", "start", "end")]
+    columns = [_open_column(cooler, f"bins/{name}") for name in ("chrom", "start", "end")]
     if columns[0].shape[0] > MAX_FILE_BINS:
         raise InputError(
             f"{owner} has {columns[0].shape[0]:,} bins, and the limit is {MAX_FILE_BINS:,}. "
             "Coarsen it first with `cooler coarsen`."
         )
-    names = tuple(name.decode() for name in read_column(open_column(cooler, "chroms/name")))
-    table = np.array([read_column(column) for column in columns], np.int64)
+    names = tuple(name.decode() for name in _read_column(_open_column(cooler, "chroms/name")))
+    table = np.array([_read_column(column) for column in columns], np.int64)
     assembly = text_attribute(cooler, "genome-assembly")
     bins = _build(names, table.tobytes(), "" if assembly == "unknown" else assembly)
     if bins is None:

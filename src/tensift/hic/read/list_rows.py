@@ -11,12 +11,11 @@ from typing import IO, Any
 
 import numpy as np
 import pyarrow as pa
-from isal import igzip
+from isal import igzip, isal_zlib
 from numpy.typing import NDArray
 from pyarrow import csv
 
 from tensift.errors import InputError
-from tensift.hic.read.chunks import UnzipError
 from tensift.hic.read.list_layout import DIPC, ListLayout, NotContactsError
 from tensift.hic.read.regions import MAX_POSITION
 from tensift.hic.read.source import whole_counts
@@ -64,7 +63,7 @@ def _opened(path: Path) -> Iterator[IO[bytes]]:
             f"{path} is neither a cooler nor a contact list in UTF-8 text. A gzipped file's name "
             "must end in .gz; convert a .hic file with hic2cool, and a .bam with pairtools."
         ) from None
-    except (OSError, EOFError, UnzipError) as error:
+    except (OSError, EOFError, isal_zlib.error) as error:  # type: ignore[misc]
         raise InputError(
             f"{path} is cut short or damaged ({error}). Copy or make it again."
         ) from None
