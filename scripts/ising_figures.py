@@ -5,7 +5,7 @@ from pathlib import Path
 from tensift.containers.samples import load_samples
 from tensift.figures import hypergraph_checks, style
 from tensift.figures.hypergraph import hypergraph_figure
-from tensift.hypergraph.graph import fitted_hypergraphs
+from tensift.hypergraph.outputs import fitted_hypergraphs
 from tensift.ising.result import load_fits
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from tensift.containers.samples import load_samples
 from tensift.figures import style
 from tensift.ising.result import load_fits
-from tensift.paper.allen_tables import with_control, write_tables
+from tensift.paper.allen import with_control, write_tables
 from tensift.paper.figures.allen import allen_figures
 from tensift.paper.plan import ANALYSES
 from tensift.paper.tables import read_rows

@@ -7,7 +7,7 @@ from tensift.containers.spikes import Recording
 from tensift.figures import hypergraph_checks, spikes_areas, style
 from tensift.figures.hypergraph import hypergraph_figure
 from tensift.figures.spikes_rasters import rasters_figure
-from tensift.hypergraph.graph import fitted_hypergraphs
+from tensift.hypergraph.outputs import fitted_hypergraphs
 from tensift.ising.result import load_fits
 
 

@@ -1,14 +1,18 @@
 """What every stage's settings class shares.
 
-A stage declares a keyword-only dataclass whose fields are `Annotated[type, Meta(description=...)]`.
-The estimators, the config, the command and the docs are all derived from those classes.
+A stage declares a keyword-only dataclass in which each field is followed by its help, as a
+docstring. The estimators, the config, the command and the docs all derive from those classes.
 """
 
+import ast
 import inspect
 import re
 import textwrap
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields
+from functools import cache
+from itertools import pairwise
+from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
@@ -21,22 +25,19 @@ Public = TypeVar("Public", bound=Callable[..., Any])
 
 # Marks a setting that names files: the workflow reruns what depends on them when they change.
 FILE = Meta(extra={"file": True})
+File = Annotated[str | None, FILE]
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class MethodSettings:
-    method: Annotated[
-        Literal["default", "paper"],
-        Meta(description="`default` is made for real data; `paper` is the published method."),
-    ] = "default"
+    method: Literal["default", "paper"] = "default"
+    """`default` is made for real data; `paper` is the published method."""
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class SeedSettings:
-    random_state: Annotated[
-        Annotated[int, Meta(ge=0)] | None,
-        Meta(description="Seed of every random choice.", extra={"option": "seed"}),
-    ] = 0
+    random_state: Annotated[Annotated[int, Meta(ge=0)] | None, Meta(extra={"option": "seed"})] = 0
+    """Seed of every random choice."""
 
 
 def checked(cls: type[Settings], values: Mapping[str, Any]) -> Settings:
@@ -67,8 +68,20 @@ def from_keywords(keywords: Mapping[str, Any], *classes: type) -> dict[str, Any]
     return values
 
 
-def description(annotation: Any) -> str:
-    return " ".join(note.description for note in annotation.__metadata__ if note.description)
+def helps(cls: type) -> dict[str, str]:
+    """The docstring of each field, which Python itself does not keep."""
+    return {
+        ast.unparse(field.target): " ".join(ast.literal_eval(text.value).split())
+        for base in cls.__mro__[-2::-1]
+        for field, text in pairwise(_class_bodies(inspect.getfile(base))[base.__name__])
+        if isinstance(field, ast.AnnAssign) and isinstance(text, ast.Expr)
+    }
+
+
+@cache
+def _class_bodies(file: str) -> dict[str, list[ast.stmt]]:
+    nodes = ast.parse(Path(file).read_bytes()).body
+    return {node.name: node.body for node in nodes if isinstance(node, ast.ClassDef)}
 
 
 def with_settings(*classes: type, **own_defaults: Any) -> Callable[[Public], Public]:
@@ -80,7 +93,7 @@ def with_settings(*classes: type, **own_defaults: Any) -> Callable[[Public], Pub
     ]
 
     def decorate(public: Any) -> Any:
-        texts = {name: description(field.type) for name, field in own.items()}
+        texts = {name: text for cls in classes for name, text in helps(cls).items() if name in own}
         public.__doc__ = (inspect.getdoc(public) or "").replace("    **settings", described(texts))
         if inspect.isfunction(public):
             signature = inspect.signature(public)

@@ -9,8 +9,7 @@ import pytest
 from contact_files import STUDY, as_counts, binned, write_pairs, write_rows
 
 from tensift import Contacts, InputError, read_contacts
-from tensift.containers.bins import Bins
-from tensift.hic.chromosomes import modelled_by_default
+from tensift.containers.bins import Bins, modelled_by_default
 from tensift.hic.demo import simulate_cells
 from tensift.hic.preprocess import preprocess
 from tensift.hic.read.metadata import cell_metadata

@@ -10,7 +10,7 @@ from sklearn.metrics import adjusted_rand_score
 from tensift import recovery_conditions, sample_ising
 from tensift.containers.samples import Samples
 from tensift.ising.result import Hyperedge, IsingFit
-from tensift.paper import allen_tables, ising_experiments, plan, zip_checks, zits_experiments
+from tensift.paper import allen, ising_experiments, plan, zits_experiments
 from tensift.paper.agreement import rand_index
 from tensift.paper.figures.allen import allen_figures
 from tensift.paper.figures.zits import zip_distribution
@@ -34,7 +34,7 @@ def scaled(table, factor, **where):
 
 
 def test_the_tail_bound_is_judged_and_drawn_from_its_table():
-    table = table_of(zip_checks.experiment())
+    table = table_of(zits_experiments.zip_distribution())
     assert verdicts("zip_distribution", table) == ["agrees", "agrees"]
     assert verdicts("zip_distribution", scaled(table, 0, measure="tail bound"))[1] == "disagrees"
     bound = select(table, measure="tail bound", intensity=1.0)["mean"]
@@ -77,14 +77,14 @@ def allen_results():
                 Samples(name=name, x=np.ones((9, 6), np.int8), nodes=tuple("abcdef"), areas=areas),
                 fit,
             )
-            for name in allen_tables.ALLEN
+            for name in allen.ALLEN
         ]
-    return allen_tables.with_control(results)
+    return allen.with_control(results)
 
 
 def test_allen_claims_are_judged_only_on_the_papers_session(allen_results, tmp_path):
     paths = {name: tmp_path / f"{name}.tsv" for name in plan.TABLES["allen"]}
-    allen_tables.write_tables(allen_results, paths)
+    allen.write_tables(allen_results, paths)
     tables = {name: read_rows(path) for name, path in paths.items()}
     assert verdicts("allen_hypergraphs_bins", tables["allen_hypergraphs_bins"]) == ["agrees"]
     assert verdicts("allen_areas_bins", tables["allen_areas_bins"]) == ["partly"]

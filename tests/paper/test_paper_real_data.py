@@ -7,7 +7,8 @@ import pandas as pd
 import pytest
 
 from tensift import InputError, read_spikes
-from tensift.paper import allen, allen_claims, allen_tables, plan
+from tensift.paper import allen, allen_claims, plan
+from tensift.paper import allen as allen_tables
 from tensift.paper.agreement import rand_index
 from tensift.paper.figures.allen import allen_figures
 from tensift.paper.figures.hic import zits_real

@@ -14,8 +14,7 @@ from tensift.containers.samples import Samples
 from tensift.figures import hypergraph_checks, spikes_areas
 from tensift.figures.hypergraph import hypergraph_figure
 from tensift.figures.spikes_rasters import rasters_figure
-from tensift.hypergraph.graph import Hypergraph
-from tensift.hypergraph.outputs import write_hif, write_hyperedges
+from tensift.hypergraph.outputs import Hypergraph, write_hif, write_hyperedges
 from tensift.hypergraph.summary import PAPER_CAUTION, summarise
 from tensift.ising.result import Gain, Hyperedge, IsingFit
 from tensift.ising.settings import IsingSettings

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from tensift.figures import panels, style
-from tensift.hypergraph.graph import Hypergraph, order_name
+from tensift.hypergraph.outputs import Hypergraph, order_name
 from tensift.spikes.areas import area_group, in_order, node_areas
 
 MOST_NAMED = 40  # nodes

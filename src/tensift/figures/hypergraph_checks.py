@@ -10,7 +10,7 @@ from matplotlib.ticker import MaxNLocator
 
 from tensift.containers.samples import Samples
 from tensift.figures import panels, style
-from tensift.hypergraph.graph import order_name
+from tensift.hypergraph.outputs import order_name
 from tensift.ising.result import IsingFit
 
 MOST_NAMED = 40

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from tensift.figures import panels, style
-from tensift.hypergraph.graph import Hypergraph
+from tensift.hypergraph.outputs import Hypergraph
 from tensift.spikes.areas import area_shares, in_order, node_areas, unit_shares
 
 BAR = "#8FB8D6"

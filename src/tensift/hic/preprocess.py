@@ -6,11 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from tensift.containers.bins import Bins
+from tensift.containers.bins import Bins, modelled_by_default
 from tensift.containers.contacts import Contacts
 from tensift.containers.rebin import cells_on
 from tensift.errors import InputError, listing
-from tensift.hic.chromosomes import modelled_by_default
 from tensift.hic.settings import PreprocessSettings
 
 NOT_CHOSEN = "on a chromosome that was not chosen"

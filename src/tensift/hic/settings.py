@@ -7,161 +7,88 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from tensift.errors import InputError
-from tensift.settings import FILE
+from tensift.settings import FILE, File
 
 BasePairs = Annotated[int, Meta(ge=1)]
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class ReadSettings:
-    input: Annotated[
-        tuple[str, ...],
-        FILE,
-        Meta(description="Contact files, cooler URIs, folders of them, or a sample sheet."),
-    ] = ()
-    resolution: Annotated[
-        Annotated[int, Meta(ge=1, le=1_000_000_000)] | None,
-        Meta(description="Bin width in bp. Default: the input's if 100 kb or more, else 1 Mb."),
-    ] = None
-    chrom_sizes: Annotated[
-        str | None,
-        FILE,
-        Meta(description="Table of chromosome names and lengths, for files that state none."),
-    ] = None
-    layout: Annotated[
-        Literal["pairs", "schicluster", "bandnorm", "dipc", "higashi"] | None,
-        Meta(description="Layout of contact lists. Default: recognised from their first lines."),
-    ] = None
-    columns: Annotated[
-        tuple[str | int, ...],
-        Meta(
-            description="Your own layout: the columns of chrom1, pos1, chrom2, pos2 and, if there "
-            "is one, count, by name or by number from 1."
-        ),
-    ] = ()
-    barcode: Annotated[
-        str | int | None,
-        Meta(description="Column that tells the cells of one file apart, by name or number."),
-    ] = None
-    first_position: Annotated[
-        Annotated[int, Meta(ge=0, le=1)] | None,
-        Meta(description="Whether a contact list counts from 0 or 1. Default: by its layout."),
-    ] = None
-    blacklist: Annotated[
-        str | None,
-        FILE,
-        Meta(description="BED file of regions whose contacts are dropped."),
-    ] = None
-    drop_duplicates: Annotated[
-        bool,
-        Meta(description="Count a cell's contacts between the same two positions once."),
-    ] = False
-    min_distance: Annotated[
-        int,
-        Meta(ge=0, description="Drop contacts within a chromosome that span fewer bp than this."),
-    ] = 0
+    input: Annotated[tuple[str, ...], FILE] = ()
+    """Contact files, cooler URIs, folders of them, or a sample sheet."""
+    resolution: Annotated[int, Meta(ge=1, le=1_000_000_000)] | None = None
+    """Bin width in bp. Default: the input's if 100 kb or more, else 1 Mb."""
+    chrom_sizes: File = None
+    """Table of chromosome names and lengths, for files that state none."""
+    layout: Literal["pairs", "schicluster", "bandnorm", "dipc", "higashi"] | None = None
+    """Layout of contact lists. Default: recognised from their first lines."""
+    columns: tuple[str | int, ...] = ()
+    """Your own layout: the columns of chrom1, pos1, chrom2, pos2 and, if there is one, count, by
+    name or by number from 1."""
+    barcode: str | int | None = None
+    """Column that tells the cells of one file apart, by name or number."""
+    first_position: Annotated[int, Meta(ge=0, le=1)] | None = None
+    """Whether a contact list counts from 0 or 1. Default: by its layout."""
+    blacklist: File = None
+    """BED file of regions whose contacts are dropped."""
+    drop_duplicates: bool = False
+    """Count a cell's contacts between the same two positions once."""
+    min_distance: Annotated[int, Meta(ge=0)] = 0
+    """Drop contacts within a chromosome that span fewer bp than this."""
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class PreprocessSettings:
-    chroms: Annotated[
-        tuple[str | int, ...],
-        Meta(
-            description="Chromosomes to keep; the rest are dropped. Default: keep all, and model "
-            "the autosomes."
-        ),
-    ] = ()
-    model_x: Annotated[
-        bool,
-        Meta(description="Model X (or Z) too. Cells of both sexes may then cluster by sex."),
-    ] = False
-    min_coverage: Annotated[
-        float,
-        Meta(
-            ge=0,
-            lt=1,
-            description="A bin with at most this share of its chromosome's median coverage is "
-            "unmappable.",
-        ),
-    ] = 0.1
-    min_contacts: Annotated[
-        int,
-        Meta(ge=0, description="Set aside cells with fewer usable contacts than this."),
-    ] = 20
+    chroms: tuple[str | int, ...] = ()
+    """Chromosomes to keep; the rest are dropped. Default: keep all, and model the autosomes."""
+    model_x: bool = False
+    """Model X (or Z) too. Cells of both sexes may then cluster by sex."""
+    min_coverage: Annotated[float, Meta(ge=0, lt=1)] = 0.1
+    """A bin with at most this share of its chromosome's median coverage is unmappable."""
+    min_contacts: Annotated[int, Meta(ge=0)] = 20
+    """Set aside cells with fewer usable contacts than this."""
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class MetadataSettings:
-    cells: Annotated[
-        str | None,
-        FILE,
-        Meta(description="Table of your own columns for each cell, joined by its `cell` column."),
-    ] = None
-    batch: Annotated[
-        str | None,
-        Meta(description="Column that holds each cell's batch, which the fit corrects for."),
-    ] = None
-    groups: Annotated[
-        str | None,
-        Meta(description="Column whose groups get pooled maps, such as your own cell types."),
-    ] = None
+    cells: File = None
+    """Table of your own columns for each cell, joined by its `cell` column."""
+    batch: str | None = None
+    """Column that holds each cell's batch, which the fit corrects for."""
+    groups: str | None = None
+    """Column whose groups get pooled maps, such as your own cell types."""
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class MapSettings:
-    map_distance: Annotated[
-        BasePairs | None,
-        Meta(
-            description="Longest distance, in bp, that per-cell maps impute and denoise. "
-            "Default: 50 bins or 10 Mb, whichever is longer."
-        ),
-    ] = None
-    map_limit: Annotated[
-        Annotated[float, Meta(ge=0)],
-        Meta(
-            description="Size in GB above which per-cell maps are written only for "
-            "`map_cells` or `map_regions`."
-        ),
-    ] = 10.0
-    map_cells: Annotated[
-        tuple[str, ...], Meta(description="Write per-cell maps for these cells only.")
-    ] = ()
-    map_regions: Annotated[
-        tuple[str, ...],
-        Meta(description="Impute and denoise only these regions, such as chr2 or chr2:10M-35M."),
-    ] = ()
+    map_distance: BasePairs | None = None
+    """Longest distance, in bp, that per-cell maps impute and denoise. Default: 50 bins or 10 Mb,
+    whichever is longer."""
+    map_limit: Annotated[float, Meta(ge=0)] = 10.0
+    """Size in GB above which per-cell maps are written only for `map_cells` or `map_regions`."""
+    map_cells: tuple[str, ...] = ()
+    """Write per-cell maps for these cells only."""
+    map_regions: tuple[str, ...] = ()
+    """Impute and denoise only these regions, such as chr2 or chr2:10M-35M."""
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class FeatureSettings:
-    features: Annotated[
-        bool | None,
-        Meta(
-            description="Compute compartments, insulation and their differences from pooled maps. "
-            "Default: whenever maps are pooled and cooltools is installed."
-        ),
-    ] = None
-    phasing_track: Annotated[
-        str | None,
-        Meta(description="A bedGraph that is higher in compartment A, such as GC content."),
-        FILE,
-    ] = None
-    insulation_window: Annotated[
-        BasePairs | None,
-        Meta(description="Window of the insulation score, in bp. Default: 10 pooled bins."),
-    ] = None
+    features: bool | None = None
+    """Compute compartments, insulation and their differences from pooled maps. Default: whenever
+    maps are pooled and cooltools is installed."""
+    phasing_track: File = None
+    """A bedGraph that is higher in compartment A, such as GC content."""
+    insulation_window: BasePairs | None = None
+    """Window of the insulation score, in bp. Default: 10 pooled bins."""
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class PoolSettings(FeatureSettings):
-    pool: Annotated[
-        bool,
-        Meta(description="Write a pooled, balanced map for each cluster, or each of `groups`."),
-    ] = False
-    pool_resolution: Annotated[
-        BasePairs | None,
-        Meta(description="Finest bin size of pooled maps, in bp. Default: that of the fit."),
-    ] = None
+    pool: bool = False
+    """Write a pooled, balanced map for each cluster, or each of `groups`."""
+    pool_resolution: BasePairs | None = None
+    """Finest bin size of pooled maps, in bp. Default: that of the fit."""
 
     def wants_pooling(self, groups: str | None) -> bool:
         return bool(self.pool or self.pool_resolution or groups) or self._asks_for_features()

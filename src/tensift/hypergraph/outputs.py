@@ -1,7 +1,7 @@
-"""Writes hyperedges as a table and in the Hypergraph Interchange Format, and the ingest record."""
+"""Fitted hypergraphs by name: as a table, as HIF and for figures; and the record of the ingest."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -94,3 +94,29 @@ def write_record(path: Path, tallies: list[Tally]) -> None:
         path,
         dict(zip(("item", "outcome", "reason", "count"), zip(*rows, strict=True), strict=True)),
     )
+
+
+@dataclass(frozen=True)
+class Hypergraph:
+    title: str
+    nodes: tuple[str, ...]
+    areas: tuple[str, ...] = ()  # one for each node, or none
+    couplings: Mapping[tuple[int, ...], float] = field(default_factory=dict)
+    skipped: bool = False
+
+    @classmethod
+    def of(cls, samples: Samples, fit: IsingFit) -> "Hypergraph":
+        skipped = bool(samples.skipped or fit.skipped)
+        return cls(samples.name, samples.nodes, samples.areas, fit.couplings, skipped)
+
+
+def fitted_hypergraphs(
+    all_samples: Sequence[Samples], fits: Sequence[IsingFit]
+) -> list[Hypergraph]:
+    """The hypergraphs of the stimuli that were fitted, or of all if none was."""
+    graphs = [Hypergraph.of(*result) for result in zip(all_samples, fits, strict=True)]
+    return [graph for graph in graphs if not graph.skipped] or graphs
+
+
+def order_name(order: int) -> str:
+    return {2: "pairs", 3: "triples"}.get(order, f"{order}-way")

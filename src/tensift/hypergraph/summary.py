@@ -5,9 +5,8 @@ from collections.abc import Iterable, Sequence
 
 from tensift.containers.samples import Samples
 from tensift.errors import listing
-from tensift.hypergraph.graph import order_name
 from tensift.hypergraph.methods_text import error_control, methods_paragraph
-from tensift.hypergraph.outputs import Results, are_spikes, join_names
+from tensift.hypergraph.outputs import Results, are_spikes, join_names, order_name
 from tensift.ising.result import Hyperedge, IsingFit
 from tensift.ising.settings import IsingSettings
 from tensift.report.summary import Summary, Table

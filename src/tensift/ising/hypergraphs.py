@@ -1,7 +1,9 @@
-"""Hypergraphs to simulate from: random regular ones, and the triangles of a network."""
+"""Sets of nodes, and hypergraphs to simulate from."""
 
 from collections import Counter
 from collections.abc import Iterable
+from itertools import chain, combinations
+from math import comb
 
 import numpy as np
 
@@ -41,6 +43,12 @@ def signed_couplings(edges: Iterable[Edge], weight: float, random_state: Seed = 
     """Give each hyperedge the coupling +weight or -weight, with equal chance."""
     rng = np.random.default_rng(random_state)
     return {edge: weight if rng.random() < 0.5 else -weight for edge in edges}
+
+
+def node_sets(n_nodes: int, size: int) -> np.ndarray:
+    """Every sorted set of `size` nodes, as rows."""
+    members = chain.from_iterable(combinations(range(n_nodes), size))
+    return np.fromiter(members, np.int32).reshape(comb(n_nodes, size), size)
 
 
 def node_degrees(edges: Iterable[Edge], n_nodes: int) -> np.ndarray:

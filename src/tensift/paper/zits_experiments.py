@@ -14,10 +14,13 @@ from tensift.paper.zits_simulation import Design, errors, masked_share, pairs
 from tensift.zits.likelihood import false_zero_probability, log_probability
 from tensift.zits.paper.model import PaperParameters
 from tensift.zits.simulate import Simulation
-from tensift.zits.theory import error_rate, identifiability
+from tensift.zits.theory import error_rate, hurdle_probability, identifiability, tail_bound
 
 Trial = Callable[[Design, Simulation], Iterable[Row]]
 
+DRAWS = 200_000
+COUNTS = np.arange(21)
+ALL_COUNTS = np.arange(200)  # the rest of the tail is below rounding
 XI = (1.5, 0.75, 0.0, -0.75, -1.5, -2.25)
 VARIANTS = {
     "ZITS": {},
@@ -131,3 +134,27 @@ def identifiable(design: Design, truth: Simulation) -> Iterator[Row]:
     cosines = np.abs(fitted.T @ truth.factors.locus_embedding)
     angles = np.degrees(np.arccos(np.minimum(cosines, 1)))
     yield measured("angle", angles[linear_sum_assignment(angles)].mean(), method="ZITS")
+
+
+def zip_distribution() -> Experiment:
+    """Numerical checks of the zero-inflated Poisson's hurdle form and tail bound."""
+    cases = [{"intensity": i, "dropout": p} for i, p in ((1.0, 0.2), (3.0, 0.5), (8.0, 0.8))]
+    return Experiment("zip_distribution", _zip_checks, cases, 1)
+
+
+def _zip_checks(rng: np.random.Generator, intensity: float, dropout: float) -> Iterator[Row]:
+    draws = rng.poisson(intensity, DRAWS) * (rng.random(DRAWS) >= dropout)
+    mixture = np.exp(log_probability(ALL_COUNTS, np.array(intensity), dropout))
+    hurdle = hurdle_probability(ALL_COUNTS, intensity, dropout)
+    exact = {
+        "mixture form": mixture,
+        "hurdle form": hurdle,
+        "difference": np.abs(hurdle - mixture),
+        "tail": np.cumsum(mixture[::-1])[::-1][1:],
+        "tail bound": tail_bound(COUNTS, intensity, dropout),
+    }
+    for count in COUNTS.tolist():
+        for name, values in exact.items():
+            yield measured(name, values[count], contacts=count)
+        for name, seen in (("drawn", draws == count), ("drawn tail", draws > count)):
+            yield {"contacts": count, "measure": name, "value": int(seen.sum()), "out_of": DRAWS}

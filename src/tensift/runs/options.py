@@ -1,9 +1,8 @@
 """The settings of each analysis, described for the config, the command and the docs."""
 
 import re
-import typing
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import Field, dataclass, fields
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Any
@@ -16,25 +15,21 @@ from tensift.hic import settings as hic
 from tensift.hypergraph.settings import TableSettings
 from tensift.ising.settings import IsingSettings
 from tensift.paper.settings import PaperSettings
-from tensift.settings import description
+from tensift.settings import helps
 from tensift.spikes import settings as spikes
 from tensift.zits.settings import ZitsSettings
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class DemoSettings:
-    simulate: Annotated[
-        bool,
-        Meta(description="Instead of an input, simulate one, and score the result against it."),
-    ] = False
+    simulate: bool = False
+    """Instead of an input, simulate one, and score the result against it."""
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class SplitSettings:
-    parts: Annotated[
-        Annotated[int, Meta(ge=1, le=1000)] | None,
-        Meta(description="Jobs that ingest and map writing split into. Default: by input size."),
-    ] = None
+    parts: Annotated[int, Meta(ge=1, le=1000)] | None = None
+    """Jobs that ingest and map writing split into. Default: by input size."""
 
 
 # For each kind of data set, its stages in order.
@@ -167,26 +162,19 @@ def options(kind: str) -> dict[str, Option]:
     found: dict[str, Option] = {}
     for stage, classes in STAGES[kind].items():
         for cls in classes:
-            hints = typing.get_type_hints(cls, include_extras=True)
+            texts = helps(cls)
             for field in fields(cls):
-                option = _describe(field.name, hints[field.name], field.default, stage)
+                option = _describe(field, texts[field.name], stage)
                 found.setdefault(option.key, option)
     return found
 
 
-def _describe(name: str, annotation: Any, default: Any, stage: str) -> Option:
-    notes = annotation.__metadata__
+def _describe(field: Field[Any], text: str, stage: str) -> Option:
+    notes = getattr(field.type, "__metadata__", ())
     extra = {key: value for note in notes for key, value in (note.extra or {}).items()}
-    return Option(
-        key=extra.get("option", name),
-        field=name,
-        stage=stage,
-        help=description(annotation),
-        default=default,
-        annotation=annotation,
-        types=tuple(_alternatives(inspect.type_info(annotation))),
-        is_file=extra.get("file", False),
-    )
+    types = tuple(_alternatives(inspect.type_info(field.type)))
+    key, is_file = extra.get("option", field.name), extra.get("file", False)
+    return Option(key, field.name, stage, text, field.default, field.type, types, is_file)
 
 
 def _alternatives(info: inspect.Type) -> list[inspect.Type]:

@@ -60,8 +60,8 @@ def _dataset_schema(kind: str) -> dict[str, Any]:
     for key, option in options(kind).items():
         value = msgspec.json.schema(option.annotation)
         if option.is_list:  # one value needs no brackets
-            value = {"description": value.pop("description"), "anyOf": [value, {"type": "string"}]}
-        properties[key] = value | {"default": option.default}
+            value = {"anyOf": [value, {"type": "string"}]}
+        properties[key] = {"description": option.help, **value, "default": option.default}
     return _closed_object(properties, "kind")
 
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from tensift.hypergraph.graph import Hypergraph
+from tensift.hypergraph.outputs import Hypergraph
 
 UNKNOWN = "unknown"
 OTHER = "other"

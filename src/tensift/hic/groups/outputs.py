@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from tensift.errors import listing
-from tensift.figures.hic_tracks import tracks_figure
+from tensift.figures.hic_maps import tracks_figure
 from tensift.hic.groups.differences import MOST_REGIONS, NOISE_MARGIN, Difference, Scores
 from tensift.report.summary import Summary, Table
 from tensift.tables import write_table

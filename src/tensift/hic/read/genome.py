@@ -3,10 +3,9 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from tensift.containers.bins import Bins, chrom_key
+from tensift.containers.bins import Bins, chrom_key, is_conventional
 from tensift.containers.rebin import are_fragments, lengths_conflict
 from tensift.errors import InputError, listing
-from tensift.hic.chromosomes import is_conventional
 from tensift.wording import natural_key
 
 DEFAULT_RESOLUTION = 1_000_000

@@ -8,8 +8,8 @@ from functools import lru_cache
 from math import gcd, isfinite, isnan
 from pathlib import Path
 
+from tensift.containers.bins import is_conventional
 from tensift.errors import InputError, listing
-from tensift.hic.chromosomes import is_conventional
 from tensift.hic.settings import ReadSettings
 from tensift.table_layout import SPACES, column_names, find_layout
 from tensift.tables import as_number, column_key, match_columns

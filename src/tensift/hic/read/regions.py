@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tensift.containers.bins import Bins, chrom_key
+from tensift.containers.bins import Bins, chrom_key, is_conventional
 from tensift.errors import InputError, listing
-from tensift.hic.chromosomes import is_conventional
 from tensift.hic.read.genome import Genome
 from tensift.tables import as_number, match_columns, numbers, read_table
 

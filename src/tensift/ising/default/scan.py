@@ -7,14 +7,13 @@ The z of the scan is rough: it only decides what is worth a test.
 
 import threading
 from collections.abc import Iterator
-from itertools import chain, combinations
 from math import comb
 
 import numpy as np
 from numba import njit
 
 from tensift.ising.default.model import Model, mean_squares
-from tensift.ising.hypergraphs import Edge
+from tensift.ising.hypergraphs import Edge, node_sets
 from tensift.parallel import thread_map
 from tensift.progress import track
 
@@ -75,9 +74,9 @@ class _Scanner:
         self.centred = self.residuals if order == 2 else model.centred
         self.n_parts = 1 if self.centred is self.residuals else 2
         n_nodes, self.n_rows = self.centred.shape
-        heads = _subsets(n_nodes, order // 2)
+        heads = node_sets(n_nodes, order // 2)
         self.heads = heads[np.argsort(heads[:, -1], kind="stable")]
-        self.tails = _subsets(n_nodes, order - order // 2)
+        self.tails = node_sets(n_nodes, order - order // 2)
         unexplained = np.maximum(mean_squares(self.residuals) / model.variances, 0.01)
         power = 1 if order == 2 else (2 * order - 1) / order**2
         spread = np.sqrt(model.variances * unexplained**power)
@@ -135,11 +134,6 @@ class _Scanner:
         mixed = own[side][plain.size : needed].reshape(len(sets), size * (self.n_parts - 1))
         _products(self.centred, self.residuals, sets, start, plain, mixed)
         return plain, mixed
-
-
-def _subsets(n_nodes: int, size: int) -> np.ndarray:
-    members = chain.from_iterable(combinations(range(n_nodes), size))
-    return np.fromiter(members, np.int32).reshape(-1, size)
 
 
 @njit(cache=True, nogil=True, fastmath=True)

@@ -7,7 +7,6 @@ other nodes, where b_S = 2·w_{S∪r}. The paper penalises its tensor J, so its 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import chain, combinations
 from math import comb, log, sqrt
 from typing import Literal
 
@@ -15,7 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tensift.errors import InputError
-from tensift.ising.hypergraphs import Couplings
+from tensift.ising.hypergraphs import Couplings, node_sets
 from tensift.ising.inputs import checked_signs
 from tensift.ising.paper import lasso_kernels
 from tensift.parallel import thread_map
@@ -195,15 +194,10 @@ def _candidates(up: np.ndarray, size: int) -> lasso_kernels.Candidates:
     down = np.pad(~up.T, [(0, 0), (0, -n_rows % 64)])
     columns = np.ascontiguousarray(np.packbits(down, axis=1, bitorder="little")).view(np.uint64)
     tail_size = 2 if size > 1 and comb(n_nodes, 2) * columns[0].nbytes <= TAIL_BYTES else 1
-    heads, tails = _sets(n_nodes - tail_size, size - tail_size), _sets(n_nodes, tail_size)
+    heads, tails = node_sets(n_nodes - tail_size, size - tail_size), node_sets(n_nodes, tail_size)
     first_tail = np.searchsorted(tails[:, 0], heads.max(axis=1, initial=-1), side="right")
     products = np.bitwise_xor.reduce(columns[tails.T], axis=0)
     tail_words = np.pad(products.T, [(0, 0), (0, -len(tails) % lasso_kernels.LANES)])
     return lasso_kernels.Candidates(
         columns, heads, tails, first_tail, np.ascontiguousarray(tail_words)
     )
-
-
-def _sets(n_items: int, size: int) -> np.ndarray:
-    members = chain.from_iterable(combinations(range(n_items), size))
-    return np.fromiter(members, np.int32).reshape(comb(n_items, size), size)

@@ -11,8 +11,8 @@ from matplotlib.ticker import MaxNLocator
 from tensift.figures import panels, style
 from tensift.figures.hypergraph import hypergraph_figure
 from tensift.figures.spikes_areas import area_shares_figure, stimuli_figure
-from tensift.hypergraph.graph import Hypergraph, order_name
-from tensift.paper.allen_tables import Results
+from tensift.hypergraph.outputs import Hypergraph, order_name
+from tensift.paper.allen import Results
 from tensift.paper.figures import curves
 from tensift.paper.plan import PAPER_SESSION, VERSIONS
 

@@ -14,9 +14,8 @@ from tensift.zits.default.clusters import cluster_in_batches, real_separation
 from tensift.zits.default.count_fit import CLEAR_EVIDENCE, CountFit, PairSample, fit_count_model
 from tensift.zits.default.count_model import CountModel
 from tensift.zits.default.embedding import fit_embedding
-from tensift.zits.default.mean_maps import MeanMaps, Regression
+from tensift.zits.default.mean_maps import MeanMaps, Offsets, Regression
 from tensift.zits.default.model import DefaultParameters, MeanModel, PlacedCells
-from tensift.zits.default.offsets import Offsets
 from tensift.zits.depths import Depths
 from tensift.zits.likelihood import Array
 from tensift.zits.model import Outcome, cell_states

@@ -8,8 +8,7 @@ from tensift.containers.contacts import Contacts
 from tensift.zits.default.clusters import tempered
 from tensift.zits.default.count_model import MARGIN, Context, CountModel, context_of
 from tensift.zits.default.embedding import Embedding
-from tensift.zits.default.mean_maps import NO_HALF, MeanMaps
-from tensift.zits.default.offsets import Offsets
+from tensift.zits.default.mean_maps import NO_HALF, MeanMaps, Offsets
 from tensift.zits.depths import Depths
 from tensift.zits.likelihood import Array, Prediction
 from tensift.zits.mixture import Mixture
