@@ -8,7 +8,6 @@ import pytest
 
 from tensift import InputError, read_spikes
 from tensift.paper import allen, allen_claims, plan
-from tensift.paper import allen as allen_tables
 from tensift.paper.agreement import rand_index
 from tensift.paper.figures.allen import allen_figures
 from tensift.paper.figures.hic import zits_real
@@ -47,9 +46,9 @@ def test_an_unknown_column_of_types_is_refused(cells):
 
 def test_missing_stimuli_and_too_few_active_units_are_reported(recording, tmp_path):
     results = {a: list(zip(*allen.analyse(recording, a, 0), strict=True)) for a in plan.ANALYSES}
-    results = allen_tables.with_control(results)
+    results = allen.with_control(results)
     paths = {name: tmp_path / f"{name}.tsv" for name in plan.TABLES["allen"]}
-    allen_tables.write_tables(results, paths)
+    allen.write_tables(results, paths)
     tables = {name: read_rows(path) for name, path in paths.items()}
     cautions = " ".join(allen_claims.cautions(tables["allen_counts"]))
     assert "no natural scenes" in cautions

@@ -7,7 +7,7 @@ import pytest
 
 from tensift import progress
 from tensift.errors import InputError
-from tensift.runs import job, ownership, recipe
+from tensift.runs import job, recipe, record
 
 
 @pytest.fixture
@@ -15,6 +15,7 @@ def run_job(tmp_path, monkeypatch):
     monkeypatch.setattr(progress, "log_lines", False)
     outputs = {"first": str(tmp_path / "first.tsv"), "second": str(tmp_path / "second.tsv")}
     request = {"folder": str(tmp_path), "input": {}, "output": outputs}
+    request["recipe"] = {"arguments": {}, "code": "1"}
     monkeypatch.setattr("sys.stdin", io.StringIO(json.dumps(request)))
     return job.run
 
@@ -45,29 +46,36 @@ def test_a_failed_job_leaves_no_file(run_job, tmp_path, error, message):
 def test_only_untouched_results_may_be_replaced_or_removed(run_job, tmp_path):
     run_job(write_both)
     first, second = tmp_path / "first.tsv", tmp_path / "second.tsv"
-    ownership.check_folder(tmp_path, "hic", [first, second], [])
+    record.check_folder(tmp_path, "hic", [first, second], [])
     for wanted in ([first], []):
         with pytest.raises(InputError, match="is an input of this run"):
-            ownership.check_folder(tmp_path, "hic", wanted, [first])
+            record.check_folder(tmp_path, "hic", wanted, [first])
     second.write_text("3")
     with pytest.raises(InputError, match="edited since"):
-        ownership.check_folder(tmp_path, "hic", [second], [])
-    ownership.take_folder(tmp_path, "hic", [])
+        record.check_folder(tmp_path, "hic", [second], [])
+    record.take_folder(tmp_path, "hic", [])
     assert (first.exists(), second.read_text()) == (False, "3")
 
 
+def test_a_result_is_current_only_for_the_recipe_that_made_it(run_job, tmp_path):
+    assert not record.is_current(tmp_path, tmp_path / "first.tsv", {"code": "1"})
+    run_job(write_both)
+    assert record.is_current(tmp_path, tmp_path / "first.tsv", {"code": "1"})
+    assert not record.is_current(tmp_path, tmp_path / "first.tsv", {"code": "2"})
+
+
 def test_another_analysis_cannot_take_over_a_folder(run_job, tmp_path):
-    ownership.take_folder(tmp_path, "hic", [])
-    ownership.check_folder(tmp_path, "ising", [], [])  # nothing was made yet
+    record.take_folder(tmp_path, "hic", [])
+    record.check_folder(tmp_path, "ising", [], [])  # nothing was made yet
     run_job(write_both)
     with pytest.raises(InputError, match="holds the results of `tensift hic`"):
-        ownership.check_folder(tmp_path, "ising", [], [])
+        record.check_folder(tmp_path, "ising", [], [])
 
 
 def test_two_runs_cannot_share_a_folder(tmp_path):
-    ownership.take_folder(tmp_path, "hic", [])
+    record.take_folder(tmp_path, "hic", [])
     with pytest.raises(InputError, match="Another run"):
-        ownership.take_folder(tmp_path, "hic", [])
+        record.take_folder(tmp_path, "hic", [])
 
 
 def test_the_code_digest_follows_imports_and_nothing_else(tmp_path, monkeypatch):

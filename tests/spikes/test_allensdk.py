@@ -1,11 +1,11 @@
 """Holds Tensift's reader equal to allensdk itself, which runs in an environment of its own."""
 
 import os
-import subprocess
 from pathlib import Path
 
 import pytest
 import yaml
+from running import tensift
 from spike_files import TRAINS, TRIALS, assert_same_recording
 
 from tensift import read_spikes
@@ -19,11 +19,11 @@ needs_allensdk = pytest.mark.skipif(not PYTHON, reason="TENSIFT_ALLENSDK_PYTHON 
 
 
 def assert_readers_agree(session, folder, all_units=False):
-    script = ROOT / "scripts" / "spikes_allensdk.py"
-    subprocess.run([PYTHON, script, session, folder, *["--all-units"] * all_units], check=True)
+    words = ["--reader", "allensdk", "--min-active", 1, *["--all-units"] * all_units]
+    tensift("spikes", session, *words, "--out", folder)
     settings = ReadSettings(input=str(session), reader="allensdk", all_units=all_units)
     ours = read_spikes(session, all_units=all_units)
-    assert_same_recording(ours, read_recording(settings, folder))
+    assert_same_recording(ours, read_recording(settings, folder / ".tensift" / "allensdk"))
     return ours
 
 

@@ -1,3 +1,5 @@
+import inspect
+import pydoc
 import re
 import shlex
 import sys
@@ -5,7 +7,9 @@ import sys
 import pytest
 from running import BIN, ROOT, run
 
+import tensift
 from tensift.cli.arguments import parse_arguments
+from tensift.runs import reference
 
 PAGES = [ROOT / "README.md", ROOT / "config" / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -31,7 +35,7 @@ def test_links_lead_somewhere(page):
 def test_the_rule_graph_names_real_rules():
     rules = "".join(path.read_text() for path in (ROOT / "workflow" / "rules").glob("*.smk"))
     graph = dict(blocks(ROOT / "docs" / "architecture.md"))["mermaid"]
-    real = set(re.findall(r"^rule ((?!demo|paper)\w+):", rules, re.MULTILINE))
+    real = set(re.findall(r"^(?:rule|use rule \w+ as) ((?!demo|paper)\w+)", rules, re.MULTILINE))
     assert set(re.findall(r"\w+_\w+", graph)) == real
 
 
@@ -60,3 +64,26 @@ def test_the_examples_of_a_reference_page_run(name, demo, tmp_path, monkeypatch)
     examples = [code for language, code in page if language == "python" and "scanpy" not in code]
     assert examples
     exec("\n".join(examples).replace("cell_001", "simulated_01"), {})
+
+
+def test_every_public_function_describes_its_parameters_and_what_it_returns():
+    estimators = [own for own in reference.public_names().values() if hasattr(own, "fit")]
+    methods = {
+        f"{own.__name__}.{name}" for own in estimators for name in vars(own) if name[0] != "_"
+    }
+    assert {name for name in methods if not name.endswith("_request")} <= {
+        *reference.public_names()
+    }
+    for name, public in reference.public_names().items():
+        if inspect.isroutine(public) or public in estimators:
+            signature = inspect.signature(public)
+            described = re.findall(r"^    (\w+): ", inspect.getdoc(public), re.MULTILINE)
+            assert set(signature.parameters) - {"self"} <= set(described), name
+            assert "Returns:" in public.__doc__ or signature.return_annotation is None, name
+
+
+def test_the_readers_show_their_keywords_to_help():
+    assert "resolution=None" in pydoc.render_doc(tensift.read_contacts)
+    assert "min_contacts=0" in pydoc.render_doc(tensift.read_contacts)
+    assert "presentations=None" in pydoc.render_doc(tensift.read_spikes)
+    assert "bin=0.01" in pydoc.render_doc(tensift.preprocess_spikes)

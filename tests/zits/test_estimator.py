@@ -47,7 +47,7 @@ def test_cells_and_chromosomes_are_chosen_by_name(cells):
     for wrong, message in [
         ({}, "Choose one"),
         ({"chrom": "9"}, "chr1, chr2"),
-        ({"chrom": "1", "cells": "x"}, "no such cell"),
+        ({"chrom": "1", "cells": "x"}, "no cell 'x'"),
     ]:
         with pytest.raises(InputError, match=message):
             zits.denoise(cells.contacts, **wrong)
@@ -136,3 +136,11 @@ def test_too_many_bins_are_refused(method, n_bins):
     cell = Cell("a", Pixels(*np.array([[0], [1], [1]])), 1)
     with pytest.raises(InputError, match="coarser resolution"):
         ZITS(method=method).fit(Contacts.from_cells(Bins.fixed({"chr1": n_bins}, 1), [cell]))
+
+
+def test_an_arrays_cells_are_known_by_their_counts_and_not_by_their_place(cells):
+    zits = ZITS().fit(cells.counts)
+    np.testing.assert_array_equal(zits.transform(cells.counts[::-1]), zits.embedding_[::-1])
+    np.testing.assert_allclose(zits.denoise(cells.counts[5:6]), zits.denoise(cells.counts, cells=5))
+    mirrored = cells.counts[:1, ::-1, ::-1]  # another cell, with the first one's place and depths
+    assert not np.allclose(zits.transform(mirrored), zits.embedding_[:1])

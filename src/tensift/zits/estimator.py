@@ -1,14 +1,15 @@
 """ZITS as a scikit-learn estimator."""
 
+import hashlib
 import inspect
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClusterMixin
-from sklearn.utils import Tags, TransformerTags
+from sklearn.utils import Tags, TransformerTags, check_array
 from sklearn.utils.validation import check_is_fitted
 
 from tensift.containers.contacts import Bins, Cell, Contacts, Pixels
@@ -67,8 +68,9 @@ class ZITS(ZitsSettings, ClusterMixin, BaseEstimator):
     def fit(self, contacts: Data, y: None = None, *, batches: Batches = None) -> Self:
         """Fit the model, correcting for batches. Returns the fitted estimator."""
         settings = checked(ZitsSettings, self.get_params())
-        contacts = as_contacts(contacts)
-        return self._adopt(fit_zits(contacts, settings, _batch_names(batches, contacts)))
+        cells = as_contacts(contacts)
+        model = fit_zits(cells, settings, _batch_names(batches, cells))
+        return self._adopt(model if cells is contacts else replace(model, digests=_digests(cells)))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -149,8 +151,17 @@ class ZITS(ZitsSettings, ClusterMixin, BaseEstimator):
 
     def _place(self, contacts: Data, batches: Batches) -> Placement:
         check_is_fitted(self)
-        contacts = as_contacts(contacts, like=self.model_.bins)
-        return self.model_.place(contacts, _batch_names(batches, contacts))
+        cells = as_contacts(contacts, like=self.model_.bins)
+        return self.model_.place(self._recognised(cells, contacts), _batch_names(batches, cells))
+
+    def _recognised(self, cells: Contacts, data: Data) -> Contacts:
+        """An array's cells have no names, so those that were fitted are known by their counts."""
+        if cells is data or not self.model_.digests:
+            return cells
+        if (digests := _digests(cells)) == self.model_.digests:
+            return cells  # equal cells keep their own places
+        name_of = dict(zip(self.model_.digests, self.cells_, strict=True))
+        return replace(cells, cells=tuple(name_of.get(own, "") for own in digests))
 
     def _chromosome(self, chrom: str | None) -> str:
         check_is_fitted(self)
@@ -173,8 +184,9 @@ class ZITS(ZitsSettings, ClusterMixin, BaseEstimator):
     ) -> Array:
         """With `keep_far`, pairs beyond the model's reach hold their observed counts."""
         chrom = self._chromosome(chrom)
-        contacts = self.model_.on_own_bins(as_contacts(contacts, like=self.model_.bins))
-        positions = self._positions(contacts.cells, cells, chrom)
+        given = as_contacts(contacts, like=self.model_.bins)
+        positions = self._positions(given.cells, cells, chrom)
+        contacts = self.model_.on_own_bins(self._recognised(given, contacts))
         dense = maps.to_dense(band_of(maps.cell_maps(self.model_, contacts, chrom, positions)))
         if keep_far:
             pixels = cis_pixels(contacts, chrom, positions, usable=False)
@@ -200,18 +212,21 @@ def _batch_names(batches: Batches, contacts: Contacts) -> list[str] | None:
     return [str(batch) for batch in for_each_cell(contacts.cells, batches, "the batches")]
 
 
+def _digests(cells: Contacts) -> tuple[str, ...]:
+    return tuple(hashlib.sha256(np.array(cell.pixels).data).hexdigest()[:16] for cell in cells)
+
+
 def as_contacts(counts: Contacts | ArrayLike, like: Bins | None = None) -> Contacts:
     """Cells are named by their position. Maps may be symmetric, or hold one triangle."""
     if isinstance(counts, Contacts):
         return counts
-    maps = np.asarray(counts)
-    if maps.dtype.kind not in "biuf" or maps.ndim != 3 or maps.shape[1] != maps.shape[2]:
-        raise InputError(
-            "ZITS takes the result of read_contacts, or numbers of shape (cells, N, N), but got "
-            f"{type(counts).__name__} of shape {maps.shape}."
-        )
-    if not maps.size:
-        raise InputError(f"The counts are empty: their shape is {maps.shape}.")
+    expected = "ZITS takes the result of read_contacts, or raw counts of shape (cells, N, N)."
+    try:
+        maps = check_array(counts, allow_nd=True, input_name="contacts")
+    except ValueError as error:
+        raise InputError(f"{expected} {error}") from None
+    if maps.ndim != 3 or not 0 < maps.shape[1] == maps.shape[2]:
+        raise InputError(f"{expected} These have the shape {maps.shape}.")
     bins = Bins.fixed({"chr1": maps.shape[1]}, 1) if like is None else like
     if len(bins.chroms) > 1 or len(bins) != maps.shape[1]:
         raise InputError(
@@ -224,7 +239,7 @@ def as_contacts(counts: Contacts | ArrayLike, like: Bins | None = None) -> Conta
 def _cell(name: str, counts: np.ndarray) -> Cell:
     if not np.all((counts >= 0) & (counts < 2**31) & (counts == np.floor(counts))):
         raise InputError(
-            f"Cell {name} has a negative, fractional, missing or huge value. ZITS needs raw "
+            f"Cell {name} has a negative, fractional or huge value. ZITS needs raw "
             "counts, not a normalised map."
         )
     if np.triu(counts, 1).any() and np.tril(counts, -1).any() and np.any(counts != counts.T):

@@ -78,6 +78,7 @@ class FittedModel:
     converged: bool
     chosen: dict[str, int | float]
     cautions: tuple[str, ...]
+    digests: tuple[str, ...] = ()  # of each cell's counts, if the cells came as an array
 
     @property
     def n_clusters(self) -> int:
