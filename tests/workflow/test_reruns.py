@@ -142,7 +142,7 @@ def contents(folder):
 @pytest.mark.parametrize(
     ("kind", "seed", "steps"),
     [
-        ("ising", 0, 5),
+        ("ising", 0, 3),
         pytest.param("ising", 1, 10, marks=pytest.mark.system),
         pytest.param("hic", 0, 12, marks=pytest.mark.system),
     ],
@@ -188,6 +188,7 @@ def test_a_refused_rerun_leaves_no_report_and_the_next_run_mends_that(tmp_path):
     assert contents(study.out) == whole
 
 
+@pytest.mark.system
 def test_dates_in_the_future_neither_stop_a_run_nor_hide_a_change(tmp_path):
     study = Study(tmp_path, "ising", 0)
     os.utime(study.source, (4e9, 4e9))

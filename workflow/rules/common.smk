@@ -4,10 +4,14 @@ import os
 import re
 import sys
 from contextlib import contextmanager
+from dataclasses import asdict
+
+from snakemake import __version__ as snakemake_version
 
 from tensift.errors import InputError
 from tensift.runs import layout, plan, record
 from tensift.runs.config import parse_config
+from tensift.spikes.settings import PreprocessSettings
 
 
 @contextmanager
@@ -98,6 +102,30 @@ def results_of(dataset):
 def targets_of(dataset):
     names = [*results_of(dataset), layout.REPORT, "config.yaml", "versions.txt"]
     return [folder_of(dataset) / name for name in names]
+
+
+def summaries(wildcards):
+    dataset = dataset_of(wildcards)
+    pooled = dataset.kind == "hic" and plan.wants_pooling(dataset)
+    return [
+        at(layout.SUMMARY),
+        *([work("pool_summary.json")] if pooled else []),
+        *([work("feature_summary.json")] if pooled and plan.wants_features(dataset) else []),
+    ]
+
+
+def provenance(dataset, wildcards):
+    return {
+        "used": dataset.alone().as_plain(),
+        "result_names": results_of(dataset),  # what is installed can change them
+        "snakemake_version": snakemake_version,
+    }
+
+
+def coding(dataset, wildcards):
+    """How spikes became rows, for the methods paragraph."""
+    is_spikes = dataset.kind == "spikes"
+    return {"preprocessing": asdict(dataset.settings(PreprocessSettings)) if is_spikes else None}
 
 
 def checked_targets():

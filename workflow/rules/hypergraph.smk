@@ -1,17 +1,8 @@
 # The fit and its tables, for spike trains and binary tables alike.
 
-from dataclasses import asdict
-
 from tensift.ising.settings import IsingSettings
-from tensift.spikes.settings import PreprocessSettings
 
 HYPERGRAPH_RESULTS = ["hyperedges.tsv", "hypergraph.hif.json", "ingest.tsv"]
-
-
-def coding(dataset, wildcards):
-    """How spikes became rows, for the methods paragraph."""
-    is_spikes = dataset.kind == "spikes"
-    return {"preprocessing": asdict(dataset.settings(PreprocessSettings)) if is_spikes else None}
 
 
 rule ising_fit:

@@ -1,10 +1,6 @@
 # The Allen analysis, by the same reader, coding and fit as any session.
 
 
-def session(dataset, wildcards):
-    return {"settings": paper.session_settings(asked(dataset))}
-
-
 rule paper_allen_download:
     output:
         receipt=work("allen/download.txt"),

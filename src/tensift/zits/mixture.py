@@ -152,9 +152,8 @@ def mixture_from(points: Array, amplitude: Array, batch: Array, membership: Arra
     in_batch = np.eye(batch.max() + 1)[batch]
     shifts = group_centres(points, amplitude, in_batch)
     weights, previous = membership, -np.inf
-    # A weak prior keeps the scatter invertible when cells are few, or a factor is constant.
-    spread = points.var(axis=0)
-    floor = np.eye(n_factors) * (max(spread.min() * n_factors / 10, 1e-9 * spread.max()) + 1e-12)
+    # A weak prior keeps the scatter invertible when cells are few.
+    floor = np.eye(n_factors) * (points.var(axis=0).min() * n_factors / 10 + 1e-12)
     for _ in range(ITERATIONS):
         centres = group_centres(points - amplitude[:, None] * shifts[batch], amplitude, weights)
         cell_weight = weights.sum(axis=1, keepdims=True)

@@ -19,6 +19,7 @@ def labels_from_pictures(
     """Clusters of coarse pictures of the cells, and their number."""
     chroms = contacts.bins.modelled_chroms
     features = np.hstack([_coarse_picture(cis_pixels(contacts, c, cells)) for c in chroms])
+    features[:, np.ptp(features, axis=0) == 0] = 0  # or scaling would blow up their rounding
     features /= features.std(axis=0) + 1e-9
     points = _principal_components(features, (n_clusters or 8) + 1, rng)
     if n_clusters is None:

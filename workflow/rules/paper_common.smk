@@ -1,0 +1,34 @@
+# What the papers' rules share.
+
+from tensift.paper import plan as paper
+from tensift.paper.settings import PaperSettings
+
+
+def asked(dataset):
+    return dataset.settings(PaperSettings)
+
+
+def files_of(topic):
+    return lambda dataset: paper.files(asked(dataset), topic)
+
+
+def simulation(topic):
+    """The further arguments, and the files, of one share of a simulation."""
+
+    def extra(dataset, wildcards):
+        return paper.simulation_arguments(asked(dataset), topic, wildcards.part)
+
+    return {"extra": extra, "reads": files_of(topic)}
+
+
+def shares_of(topic):
+    pattern = work(f"replicates/{topic}-{{part}}.json")
+    return each_part(pattern, lambda dataset: paper.parts(asked(dataset), topic))
+
+
+def tables_of(topic):
+    return [at(file) for file in paper.table_files(topic)]
+
+
+def session(dataset, wildcards):
+    return {"settings": paper.session_settings(asked(dataset))}
