@@ -2,9 +2,10 @@
 
 import zlib
 from functools import partial
+from itertools import combinations
 
 import numpy as np
-from harness import Row, benchmark
+from harness import Row, benchmark, on_all_cores
 
 NULL_RUNS = 200
 MOST_FALSE_RUNS = 16  # the 97.5% quantile of Binomial(200, 0.05)
@@ -22,10 +23,14 @@ def signs(couplings):
     return {edge: weight > 0 for edge, weight in couplings.items()}
 
 
+def is_wrong(make, rng):
+    case = make(rng)
+    return bool(case.fit().couplings.keys() - case.truth.keys())
+
+
 def null_rows(nulls):
     for name, make in nulls.items():
-        cases = (make(rng) for rng in seeded(name, NULL_RUNS))
-        wrong = sum(bool(case.fit().couplings.keys() - case.truth.keys()) for case in cases)
+        wrong = sum(on_all_cores(partial(is_wrong, make), seeded(name, NULL_RUNS)))
         result = f"{wrong} of {NULL_RUNS} ({wrong / NULL_RUNS:.1%})"
         yield Row(name, result, f"5%: at most {MOST_FALSE_RUNS}", wrong <= MOST_FALSE_RUNS)
 
@@ -50,7 +55,7 @@ def ising_nulls_simulated():
             repeated, repeats=5, n=3000, p=20, degrees={2: 3}
         ),
         "12 trials of very dependent rows": sticky,
-        "Smoothed trials": spiking,
+        "Smoothed trials": partial(spiking, coding="derivative"),
     }
     for coding in ("derivative", "spike"):
         responding = partial(spiking, response=1, coding=coding)
@@ -62,6 +67,86 @@ def ising_nulls_simulated():
             responding, repeats=75, drift=0.5
         )
     yield from null_rows(nulls)
+
+
+def state_nulls():
+    import ising_cases as cases
+
+    def in_state(log_gain):
+        return partial(cases.in_state, log_gain=log_gain)
+
+    return {
+        "A gain for each trial": in_state(cases.trial_gain),
+        "1 to 5 smooth factors of both signs, over 50 to 200 ms": in_state(cases.latent_factors),
+        "The same factors, with fast parts": in_state(
+            partial(cases.latent_factors, process=cases.rough)
+        ),
+        "Up and down states": in_state(cases.up_and_down),
+        "One common gain over 10 or 20 ms": in_state(cases.fast_gain),
+        "Jitter of the onset by 15 ms": partial(cases.in_state, jitter=0.015),
+    }
+
+
+@benchmark
+def ising_nulls_state():
+    """Runs with any hyperedge, in units that share only a state.
+
+    24 independent Poisson units of 4 to 20 Hz, with a response to the stimulus, in 300 trials of 50
+    bins. The state scales each unit's rate by a loading of its own. Orders 2 to 4 are searched.
+    """
+    yield from null_rows(state_nulls())
+
+
+def order_nulls():
+    from ising_cases import coupled_spikes
+
+    clique = list(combinations(range(4), 2))
+    webs = [*clique, (4, 5), (4, 6), (5, 6), (6, 7)]
+    triples = [(0, 1, 2), (3, 4, 5), (6, 7, 8)]
+    return {
+        "Strong pairs (odds × 3)": partial(coupled_spikes, groups=webs, strength=np.log(3)),
+        "Barely detectable pairs (odds × 2)": partial(
+            coupled_spikes, groups=webs, strength=np.log(2)
+        ),
+        "Strong triples (odds × 100)": partial(
+            coupled_spikes, groups=triples, strength=np.log(100)
+        ),
+        "Barely detectable triples (odds × 15)": partial(
+            coupled_spikes, groups=triples, strength=np.log(15)
+        ),
+    }
+
+
+@benchmark
+def ising_nulls_order():
+    """Runs with a false hyperedge, in spikes that have only pairs, or only triples.
+
+    20 units on in 3 to 12% of 7,500 bins. Ten pairs join four units and three more all to all; or
+    three triples have higher odds when all of their units are on. Orders 2 to 4 are searched.
+    """
+    yield from null_rows(order_nulls())
+
+
+def shifted_nulls():
+    from ising_cases import shifted
+
+    return {
+        "`allen_flashes`, 40 units": partial(shifted, name="allen_flashes", n_units=40),
+        "`allen_gratings`, 20 units": partial(shifted, name="allen_gratings", n_units=20),
+        "`retina`, 20 units in 100 repeats": partial(
+            shifted, name="retina", n_units=20, n_trials=100
+        ),
+    }
+
+
+@benchmark
+def ising_nulls_shifted():
+    """Runs with any hyperedge, in real spikes with each unit shifted in each trial.
+
+    Shifts of up to one window keep all slow state. Each run draws its own units, since a scan of
+    order 4 over all of them would take minutes. `retina` has bins of 20 ms.
+    """
+    yield from null_rows(shifted_nulls())
 
 
 @benchmark

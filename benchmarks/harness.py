@@ -8,7 +8,9 @@ import os
 import subprocess
 import time
 from collections.abc import Callable, Iterable
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
+from multiprocessing import get_context
 from pathlib import Path
 
 HERE = Path(__file__).parent
@@ -85,3 +87,18 @@ def best_cpu_s(function: Callable[[], object], repeats: int = 3) -> float:
         function()
         times.append(time.process_time() - started)
     return min(times)
+
+
+def on_all_cores(function: Callable[[object], object], items: Iterable[object]) -> list[object]:
+    """`function` of each item, in processes of one thread. For accuracy, never for timing."""
+    first, *rest = items
+    results = [function(first)]  # the processes then inherit its data and compiled code
+    with ProcessPoolExecutor(mp_context=get_context("fork"), initializer=_one_thread) as pool:
+        return results + list(pool.map(function, rest))
+
+
+def _one_thread() -> None:
+    from threadpoolctl import threadpool_limits
+
+    os.environ["OMP_NUM_THREADS"] = "1"
+    threadpool_limits(1)

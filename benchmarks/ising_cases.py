@@ -5,15 +5,19 @@ Each case takes a random generator and returns the rows, their labels, and the t
 
 from dataclasses import dataclass, field, replace
 from functools import cache
+from itertools import combinations
 
 import numpy as np
 from harness import DATA
+from scipy.ndimage import gaussian_filter1d
+from scipy.signal import lfilter
 
 from tensift.containers.spikes import Presentations, Recording
 from tensift.ising.fit import fit_ising
 from tensift.ising.hypergraphs import random_regular, signed_couplings
 from tensift.ising.sampler import sample_ising
 from tensift.ising.settings import IsingSettings
+from tensift.spikes.binning import bin_spikes
 from tensift.spikes.preprocess import preprocess
 from tensift.spikes.read.recording import read_spikes
 from tensift.spikes.repeats import shuffled_within
@@ -66,11 +70,11 @@ def sticky(rng, n_trials=12, length=200, p=20):
     return Case(x.repeat(4, axis=1).reshape(-1, p), np.arange(n_trials).repeat(length))
 
 
-def recording_of(counts, conditions):
+def recording_of(counts, conditions, bin_s=BIN_S):
     """Counts of shape (trials, bins, units), in trials one second apart."""
     n_trials, n_bins, n_units = counts.shape
-    onsets = np.arange(n_trials) * (1 + n_bins * BIN_S)
-    centres = (onsets[:, None] + (np.arange(n_bins) + 0.5) * BIN_S).ravel()
+    onsets = np.arange(n_trials) * (1 + n_bins * bin_s)
+    centres = (onsets[:, None] + (np.arange(n_bins) + 0.5) * bin_s).ravel()
     trains = [np.repeat(centres, counts[:, :, unit].ravel()) for unit in range(n_units)]
     names = np.full(n_trials, "simulated")
     return Recording(
@@ -79,16 +83,17 @@ def recording_of(counts, conditions):
         unit_offsets=np.cumsum([0, *map(len, trains)]),
         spike_times=np.concatenate(trains),
         presentations=Presentations(
-            np.arange(n_trials), names, onsets, onsets + n_bins * BIN_S, conditions
+            np.arange(n_trials), names, onsets, onsets + n_bins * bin_s, conditions
         ),
         invalid_times=np.empty((0, 2)),
         invalid_units=np.empty((0, n_units), bool),
-        time_resolution=BIN_S,
+        time_resolution=bin_s,
     )
 
 
-def preprocessed(counts, conditions, order=4, **settings):
-    [samples] = preprocess(recording_of(counts, conditions), PreprocessSettings(**settings))
+def preprocessed(counts, conditions, order=4, bin_s=BIN_S, **settings):
+    recording = recording_of(counts, conditions, bin_s)
+    [samples] = preprocess(recording, PreprocessSettings(bin=bin_s, **settings))
     return Case(samples.x, samples.trials, samples.strata, order=order)
 
 
@@ -112,17 +117,76 @@ def spiking(rng, n_trials=150, repeats=150, response=0.0, drift=0.0, p=20, **set
     return preprocessed(rng.poisson(np.exp(log_rates)), conditions, **settings)
 
 
+def smooth(rng, shape, bins):
+    """Gaussian noise of variance 1, smoothed over so many bins along axis 1."""
+    noise = rng.normal(size=(shape[0], shape[1] + 8 * bins, *shape[2:]))
+    path = gaussian_filter1d(noise, bins, axis=1)[:, 4 * bins : -4 * bins]
+    return path / path.std()
+
+
+def rough(rng, shape, bins):
+    """An Ornstein-Uhlenbeck process of that time constant, which also has fast parts."""
+    keep = np.exp(-1 / bins)
+    noise = rng.normal(size=(shape[0], shape[1] + 5 * bins, *shape[2:]))
+    return lfilter([np.sqrt(1 - keep**2)], [1, -keep], noise, axis=1)[:, 5 * bins :]
+
+
+def trial_gain(rng, shape):
+    return 0.3 * rng.normal(size=(shape[0], 1, 1)) * rng.uniform(0, 2, shape[2])
+
+
+def latent_factors(rng, shape, process=smooth):
+    count, bins = rng.integers(1, 6), rng.choice([5, 5, 10, 20])
+    loadings = rng.normal(0, 0.5 / np.sqrt(count), (count, shape[2]))
+    return process(rng, (*shape[:2], count), bins) @ loadings
+
+
+def up_and_down(rng, shape):
+    """All units switch together, five times a second, to as little as a twentieth of their rate."""
+    switches = np.cumsum(rng.random((*shape[:2], 1)) < 0.05, axis=1)
+    down = (switches + rng.integers(2, size=(shape[0], 1, 1))) % 2
+    return 0.5 - down * rng.uniform(1, 3, shape[2])
+
+
+def fast_gain(rng, shape):
+    return 0.4 * smooth(rng, (*shape[:2], 1), rng.integers(1, 3)) * rng.uniform(0, 2, shape[2])
+
+
+def in_state(rng, log_gain=None, jitter=0.0, shape=(300, 50, 24), **settings):
+    """Independent units of 4 to 20 Hz, with a fourfold response, and a state that they share."""
+    n_trials, n_bins, n_units = shape
+    onsets = rng.uniform(7, 12, n_units) + jitter / BIN_S * rng.normal(size=(n_trials, 1, 1))
+    response = 1 + 3 * np.exp(-((np.arange(n_bins)[:, None] - onsets) ** 2) / 8)
+    gain = np.exp(log_gain(rng, shape)) if log_gain else 1
+    counts = rng.poisson(rng.uniform(0.04, 0.2, n_units) * response * gain)
+    return preprocessed(counts, np.arange(n_trials) % 4, **settings)
+
+
+def coupled_spikes(rng, groups, strength, shape=(300, 25, 20)):
+    """Units on in about 8% of bins. When all of a group are, its odds are exp(strength) higher."""
+    x = rng.random(shape) < rng.uniform(0.04, 0.12, shape[2])
+    size = 1 + max(map(max, groups))
+    states = (np.arange(2**size)[:, None] >> np.arange(size)) & 1
+    log_odds = states @ np.log(rng.uniform(0.03, 0.08, size))
+    chances = np.exp(log_odds + sum(strength * states[:, own].all(axis=1) for own in groups))
+    x[:, :, :size] = rng.choice(states, shape[:2], p=chances / chances.sum())
+    case = preprocessed(x.astype(np.uint8), np.zeros(shape[0], int), min_rate=0, shared_spikes=2)
+    # In the model's terms of ±1, such a group holds its subsets too.
+    pairs = {pair for own in groups for pair in combinations(own, 2)}
+    return replace(case, truth=dict.fromkeys([*pairs, *groups], strength))
+
+
 @cache
 def real_recording(name):
     folder = DATA / name
-    if name == "allen_flashes":
+    if name in ("allen_flashes", "retina"):
         return read_spikes(folder / "counts.npz")
     tables = {kind: folder / f"{kind}.tsv" for kind in ("presentations", "units")}
     return read_spikes(folder / "spikes.parquet", **tables)
 
 
 @cache
-def real_samples(name, coding):
+def real_samples(name, coding="spike"):
     return preprocess(real_recording(name), PreprocessSettings(coding=coding))[0]
 
 
@@ -134,10 +198,30 @@ def real_blocks(name):
     return np.r_[0, np.cumsum(np.diff(onsets) > 100)]
 
 
-def shuffled(rng, name, blocks=0, coding="derivative"):
+def shuffled(rng, name, blocks=0, coding="spike"):
     """Real rows, with each unit's trials shuffled within condition and `blocks`."""
     samples = real_samples(name, coding)
     groups = real_recording(name).presentations.condition * 1000 + blocks
     by_unit = samples.x.T.reshape(len(samples.nodes), len(groups), -1)
     x = np.array([unit[shuffled_within(groups, rng)].ravel() for unit in by_unit]).T
     return Case(x, samples.trials, samples.strata, order=3)
+
+
+@cache
+def real_counts(name):
+    """(trials, bins, units) of the units of 2 Hz or more, the conditions, and the bins' width."""
+    recording = real_recording(name)
+    shown, bin_s = recording.presentations, max(BIN_S, recording.time_resolution)
+    counts = bin_spikes(recording, shown.start, (0, (shown.stop - shown.start).min()), bin_s)
+    return counts[:, :, counts.mean(axis=(0, 1)) >= 2 * bin_s], shown.condition, bin_s
+
+
+def shifted(rng, name, n_units, n_trials=None):
+    """Some real units, each shifted round by up to one window in each trial."""
+    real, conditions, bin_s = real_counts(name)
+    real = real[:n_trials, :, rng.choice(real.shape[2], n_units, replace=False)]
+    reach = max(round(0.05 / bin_s), 3)
+    shifts = rng.integers(-reach, reach + 1, (len(real), 1, n_units))
+    bins = (np.arange(real.shape[1])[:, None] + shifts) % real.shape[1]
+    counts = np.take_along_axis(real, bins, axis=1)
+    return preprocessed(counts, conditions[:n_trials], bin_s=bin_s)

@@ -18,6 +18,13 @@ class SharedSpikes:
     share: float  # of `unit`'s spikes
 
 
+@dataclass(frozen=True)
+class UnitRate:
+    unit: str
+    area: str
+    rate: float  # spikes a second during the stimulus
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Samples:
     """Rows of ±1 (`x`) of the units named in `nodes`, with the `trials` and `strata` for a fit.
@@ -31,12 +38,15 @@ class Samples:
     areas: tuple[str, ...] = ()  # one for each node; none for a table
     trials: NDArray[np.int64] | None = None  # rows with one label may be dependent
     strata: NDArray[np.int64] | None = None  # (rows, factors): one label, one field for each node
-    control: NDArray[np.int8] | None = None  # like x, with each unit's trials shuffled
+    control: NDArray[np.int8] | None = None  # like x, with the spikes moved at random
     units_total: int = 0  # before inactive and faulty units were left out
     rows_total: int = 0  # before rows were dropped or thinned
     n_trials: int = 0
     n_conditions: int = 0
     window: tuple[float, float] | None = None  # seconds from onset, in whole bins
+    timescale: float = 0.0  # seconds of the windows in which each unit's activity is given, if any
+    unit_rates: tuple[UnitRate, ...] = ()  # of the inactive units too
+    slow_coupling: tuple[float, ...] = ()  # of each node to the others, as a correlation
     shared_spikes: tuple[SharedSpikes, ...] = ()
     notes: tuple[str, ...] = ()  # sentences for the report
     skipped: str = ""  # why there is nothing to fit, as a sentence

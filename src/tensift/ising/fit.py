@@ -1,6 +1,7 @@
 """Fits a tensor Ising model by either method, around the columns that cannot take part."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -8,9 +9,9 @@ from numpy.typing import ArrayLike
 from threadpoolctl import ThreadpoolController
 
 from tensift.containers.samples import Samples
-from tensift.errors import listing
+from tensift.errors import InputError, listing
 from tensift.ising.inputs import checked_signs, label_codes, trial_labels
-from tensift.ising.result import Hyperedge, IsingFit
+from tensift.ising.result import Hyperedge, IsingFit, replication
 from tensift.ising.settings import IsingSettings
 
 # Threads are ours to hand out, and the rounding of one BLAS thread does not depend on their number.
@@ -31,7 +32,7 @@ def fit_ising(
     names: Sequence[str] | None = None,
     appraise: bool = True,
 ) -> IsingFit:
-    """Fit rows of ±1 or 0/1. `appraise` adds the detectable weights and the held-out gains."""
+    """Fit rows of ±1 or 0/1. `appraise` adds detectable weights, gains and replication."""
     signs = checked_signs(x)
     _check_work([signs.shape], settings)
     trial_codes = trial_labels(trials, len(signs))
@@ -40,18 +41,22 @@ def fit_ising(
     constant, duplicated = _constant_and_duplicated(by_node)
     spare = {*constant, *(node for group in duplicated for node in group[1:])}
     kept = [node for node in range(len(by_node)) if node not in spare]
+    halves = _halves(len(signs), trial_codes, stratum_codes) if appraise else None
     if obstacle := _obstacle(len(kept), settings):
         fit = IsingFit(method=settings.method, orders=(), skipped=obstacle)
     elif settings.method == "paper":
-        fit = _fit_paper(by_node[kept].T, settings)
+        fit = _fit_paper(by_node[kept].T, settings, halves)
     else:
         from tensift.ising.default.fit import fit_default
         from tensift.ising.default.rows import Rows
 
         rows = Rows(by_node[kept], trial_codes, stratum_codes)
+        has_state = settings.shared_state
+        if has_state is None:
+            has_state = trials is not None and strata is not None
         with BLAS.limit(limits=1):
-            fit = fit_default(rows, settings, appraise)
-    fit = replace(_renumbered(fit, kept), constant=constant, duplicated=duplicated)
+            fit = fit_default(rows, settings, has_state, halves)
+    fit = replace(_renumbered(fit, kept, len(by_node)), constant=constant, duplicated=duplicated)
     cautions = _column_cautions(fit, names or [str(node) for node in range(len(by_node))])
     return replace(fit, cautions=(*cautions, *fit.cautions))
 
@@ -68,6 +73,16 @@ def _fit_with_control(samples: Samples, settings: IsingSettings) -> IsingFit:
     if samples.control is None:
         return fit
     return replace(fit, control=fit_ising(samples.control, *design, appraise=False).hyperedges)
+
+
+def _halves(n_rows: int, trials: np.ndarray | None, strata: np.ndarray | None) -> np.ndarray:
+    """A mask of every second trial, counted among those that start in the same stratum."""
+    if trials is None and strata is None:
+        return np.arange(n_rows) >= n_rows // 2  # neighbours might be alike, and pass for repeats
+    trials = np.arange(n_rows) if trials is None else trials
+    first_rows = np.unique(trials, return_index=True)[1]
+    kinds = np.zeros(len(first_rows)) if strata is None else strata[0][first_rows]
+    return (np.argsort(np.argsort(kinds, kind="stable")) % 2 == 1)[trials]
 
 
 def _check_work(shapes: Sequence[tuple[int, ...]], settings: IsingSettings) -> None:
@@ -93,26 +108,37 @@ def _obstacle(n_nodes: int, settings: IsingSettings) -> str:
     return ""
 
 
-def _fit_paper(x: np.ndarray, settings: IsingSettings) -> IsingFit:
+def _fit_paper(
+    x: np.ndarray, settings: IsingSettings, halves: np.ndarray | None = None
+) -> IsingFit:
     from tensift.ising.paper.lasso import fit_nodewise
 
     order = settings.highest_order
     lasso = fit_nodewise(x, order, penalty=settings.penalty, rule=settings.rule)
     strongest_first = sorted(lasso.couplings.items(), key=lambda item: -abs(item[1]))
-    return IsingFit(
+    fit = IsingFit(
         method="paper",
         orders=(order,),
         hyperedges=tuple(Hyperedge(edge, weight) for edge, weight in strongest_first),
         cautions=tuple(lasso.notes),
     )
+    if halves is None or not fit.hyperedges:
+        return fit
+    with suppress(InputError):  # a λ that suits all rows can be too small for half of them
+        one, other = (_fit_paper(x[half], settings).hyperedges for half in (~halves, halves))
+        return replace(fit, replication=replication(one, other, fit.orders))
+    return fit
 
 
-def _renumbered(fit: IsingFit, columns: list[int]) -> IsingFit:
+def _renumbered(fit: IsingFit, columns: list[int], n_columns: int) -> IsingFit:
     def original(nodes: tuple[int, ...]) -> tuple[int, ...]:
         return tuple(columns[node] for node in nodes)
 
     hyperedges = tuple(replace(edge, nodes=original(edge.nodes)) for edge in fit.hyperedges)
-    return replace(fit, hyperedges=hyperedges, predictable=original(fit.predictable))
+    of_column = dict(zip(columns, fit.state_coupling, strict=False))
+    coupling = tuple(of_column.get(column, 0.0) for column in range(n_columns) if of_column)
+    fit = replace(fit, hyperedges=hyperedges, predictable=original(fit.predictable))
+    return replace(fit, state_coupling=coupling)
 
 
 def _constant_and_duplicated(x: np.ndarray) -> tuple[tuple[int, ...], tuple[tuple[int, ...], ...]]:

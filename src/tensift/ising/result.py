@@ -2,6 +2,7 @@
 
 import csv
 import io
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -25,6 +26,15 @@ class Gain:
     se: float
 
 
+@dataclass(frozen=True)
+class Replication:
+    """The hyperedges of one order that each half of the trials gives, and both with one sign."""
+
+    one: int
+    other: int
+    both: int
+
+
 @dataclass(frozen=True, kw_only=True)
 class IsingFit:
     name: str = ""  # that of the samples
@@ -36,6 +46,9 @@ class IsingFit:
     thresholds: dict[int, float] = field(default_factory=dict)  # the largest p-value that passes
     detectable: dict[int, float] = field(default_factory=dict)  # |w| with 80% power, median nodes
     gains: dict[int, Gain] = field(default_factory=dict)
+    replication: dict[int, Replication] = field(default_factory=dict)  # empty with no finding
+    state_factors: int = 0  # of the fast state that many nodes share
+    state_coupling: tuple[float, ...] = ()  # each node's log odds for a deviation of the first
     constant: tuple[int, ...] = ()
     duplicated: tuple[tuple[int, ...], ...] = ()  # groups of equal or opposite columns
     predictable: tuple[int, ...] = ()  # columns that the others, or the strata, give exactly
@@ -45,6 +58,14 @@ class IsingFit:
     @property
     def couplings(self) -> dict[tuple[int, ...], float]:
         return {edge.nodes: edge.weight for edge in self.hyperedges}
+
+
+def replication(
+    one: Iterable[Hyperedge], other: Iterable[Hyperedge], orders: Iterable[int]
+) -> dict[int, Replication]:
+    first, second = ({(edge.nodes, edge.weight > 0) for edge in half} for half in (one, other))
+    counts = [Counter(len(nodes) for nodes, _ in own) for own in (first, second, first & second)]
+    return {order: Replication(*(own[order] for own in counts)) for order in orders}
 
 
 def join_names(names: Iterable[str]) -> str:

@@ -20,6 +20,9 @@ class IsingSettings(MethodSettings, SeedSettings):
     error_rate: Literal["fwer", "fdr"] = "fwer"
     """What `level` bounds: the chance of any false hyperedge (`fwer`), or the expected share of
     false ones among those reported (`fdr`)."""
+    shared_state: bool | None = None
+    """Take a drive that is common to many nodes as given. By default, for rows that have trials and
+    strata, as those of spikes do."""
     max_work: Annotated[float, Meta(gt=0)] = 200.0
     """The default method refuses a request whose scan of all candidates takes more than this many
     trillion operations (4 × rows × candidates, over all stimuli)."""

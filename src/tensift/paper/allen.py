@@ -17,7 +17,7 @@ from tensift.paper.tables import write_rows
 from tensift.settings import checked
 from tensift.spikes.areas import area_shares, unit_shares
 from tensift.spikes.preprocess import preprocess
-from tensift.spikes.settings import DEFAULT_MIN_ACTIVE, PreprocessSettings
+from tensift.spikes.settings import PAPER_ACTIVE, PreprocessSettings
 
 Result = list[tuple[Samples, IsingFit]]  # one pair for each stimulus
 Results = dict[str, Result]
@@ -27,7 +27,7 @@ SETTINGS: dict[str, dict[str, object]] = {
     "bins": {"method": "paper", "sample": "bin"},
     "presentations": {"method": "paper", "sample": "presentation"},
     "or_rule": {"method": "paper", "sample": "bin", "rule": "or"},
-    "default": {"method": "default", "order": 4, "min_active": DEFAULT_MIN_ACTIVE["paper"]},
+    "default": {"method": "default", "order": 4, "min_active": PAPER_ACTIVE},
 }
 
 

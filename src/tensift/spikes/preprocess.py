@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from tensift.containers.samples import Samples, SharedSpikes
+from tensift.containers.samples import Samples, SharedSpikes, UnitRate
 from tensift.containers.spikes import Recording
 from tensift.errors import InputError, listing, suggestion
 from tensift.parallel import thread_map
@@ -14,6 +14,8 @@ from tensift.progress import track
 from tensift.settings import checked, from_keywords, with_settings
 from tensift.spikes.binning import bin_spikes, change_signs, smoothed, spike_signs, whole_bins
 from tensift.spikes.repeats import (
+    FEWEST_BINS,
+    FEWEST_TRIALS,
     ChosenTrials,
     choose_trials,
     drift_blocks,
@@ -23,7 +25,6 @@ from tensift.spikes.repeats import (
 from tensift.spikes.settings import PreprocessSettings
 from tensift.spikes.shared_spikes import find_shared_spikes
 
-FEWEST_TRIALS = 4
 MOST_COUNTS = 2 * 10**9  # trials × bins × units of one stimulus
 PAPER_THINNING = 3
 STEPS_IN_TRIAL = 10  # between presentations: successive steps share one of their ends
@@ -104,7 +105,8 @@ def _stimulus_samples(
     shared: list[SharedSpikes],
     settings: PreprocessSettings,
 ) -> Samples:
-    trials = choose_trials(recording, stimulus, units, settings.window, settings.bin)
+    may_cut = settings.method == "default" and settings.sample == "bin"
+    trials = choose_trials(recording, stimulus, units, settings.window, settings.bin, may_cut)
     empty = Samples(
         name=stimulus,
         x=np.empty((0, 0), np.int8),
@@ -120,8 +122,13 @@ def _stimulus_samples(
     counts = bin_spikes(recording, trials.onsets, trials.window, settings.bin, trials.units)
     counts = counts.transpose(2, 0, 1)
     names = [recording.units[unit] for unit in trials.units]
-    activity = np.array([np.count_nonzero(unit) / unit.size for unit in counts])
-    active = np.flatnonzero((activity >= settings.least_active) & (activity > 0))
+    rates = np.array([unit.mean() for unit in counts]) / settings.bin
+    if settings.least_active is None:
+        enough, need = rates >= settings.min_rate, f"at {settings.min_rate:g} Hz or more"
+    else:
+        enough = np.array([np.count_nonzero(u) / u.size for u in counts]) >= settings.least_active
+        need = f"in at least {100 * settings.least_active:g}% of the bins"
+    active = np.flatnonzero(enough & (rates > 0))
     active_names = {names[unit] for unit in active}
     faults = tuple(fault for fault in shared if fault.unit in active_names)
     if settings.method == "default":
@@ -130,6 +137,10 @@ def _stimulus_samples(
         empty,
         nodes=tuple(names[unit] for unit in active),
         areas=tuple(recording.areas[unit] for unit in trials.units[active]),
+        unit_rates=tuple(
+            UnitRate(name, recording.areas[unit], rate)
+            for name, unit, rate in zip(names, trials.units, rates.tolist(), strict=True)
+        ),
         shared_spikes=faults,
         notes=empty.notes + _fault_notes(faults, settings),
     )
@@ -137,8 +148,8 @@ def _stimulus_samples(
         return replace(
             described,
             x=np.empty((0, len(active)), np.int8),
-            skipped=f"Too few active units: {len(active)} of {len(units):,} spike in at least "
-            f"{100 * settings.least_active:g}% of the bins. Lower --min-active.",
+            skipped=f"Too few active units: {len(active)} of {len(units):,} spike {need}. "
+            f"Lower --min-{'rate' if settings.least_active is None else 'active'}.",
         )
     return _with_rows(described, counts[active], trials, settings)
 
@@ -149,7 +160,7 @@ def _obstacle(trials: ChosenTrials, settings: PreprocessSettings) -> str:
     n_bins = whole_bins(stop - start, settings.bin)
     if len(trials.onsets) < FEWEST_TRIALS:
         return f"Too few usable presentations: {len(trials.onsets)}, and it takes {FEWEST_TRIALS}."
-    if n_bins < 1 + (settings.coding == "derivative" and settings.sample == "bin"):
+    if n_bins < 1 + (not settings.codes_spikes and settings.sample == "bin"):
         return f"The window is too short for bins of {settings.bin:g} s. Lower --bin."
     if settings.sample_time is not None and not start <= settings.sample_time < stop:
         return f"--sample-time lies outside the window, which is {start:g} to {stop:g} s."
@@ -176,7 +187,10 @@ def _with_rows(
     samples: Samples, counts: np.ndarray, trials: ChosenTrials, settings: PreprocessSettings
 ) -> Samples:
     """Fill in the rows and the control, from counts of shape (units, trials, bins)."""
-    groups, notes = like_trials(trials.onsets, trials.conditions)
+    thin = settings.thin or _thinning(samples.name, settings)
+    windows = _windows(ceil(counts.shape[2] / thin), thin, settings)
+    # Windows follow what changes across a pause, and more repeats give more power.
+    groups, notes = like_trials(trials.onsets, trials.conditions, by_pauses=windows is None)
     rng = np.random.default_rng(settings.random_state)
     shuffles = [shuffled_within(groups, rng) for _ in counts]
 
@@ -187,17 +201,56 @@ def _with_rows(
     trial, position = np.divmod(np.arange(signs[0].size), signs.shape[2])
     signs, control = signs.reshape(len(counts), -1), control.reshape(len(counts), -1)
     samples = replace(samples, rows_total=len(trial))
-    thin = settings.thin or _thinning(samples.name, settings)
     if settings.method == "paper":
         x, shuffled = (rows[:, rows.all(axis=0)][:, ::thin].T for rows in (signs, control))
         skipped = "" if len(x) else "Every row has a unit with a flat rate. Raise --min-active."
         return replace(samples, x=x, control=shuffled if len(shuffled) else None, skipped=skipped)
     # The same bins are kept in every trial, so that each stratum keeps all its repeats.
     kept = (position if settings.sample == "bin" else trial) % thin == 0
-    x, shuffled = (spike_signs(rows[:, kept]).T for rows in (signs, control))
+    x, shuffled = (spike_signs(rows[:, kept]) for rows in (signs, control))
     labels, strata = _row_labels(trial[kept], position[kept], groups, trials, settings)
+    if windows is not None:
+        from tensift.spikes.control import moved_in_windows
+
+        strata[:, 1] = trial[kept] * (windows[-1] + 1) + np.tile(windows, len(groups))
+        moved = moved_in_windows(x.reshape(len(x), -1, len(windows)) > 0, groups, windows, rng)
+        shuffled = spike_signs(moved).reshape(x.shape)
+        samples = replace(samples, timescale=len(windows) * thin * settings.bin / (windows[-1] + 1))
     return replace(
-        samples, x=x, control=shuffled, trials=labels, strata=strata, notes=(*samples.notes, *notes)
+        samples,
+        x=x.T,
+        control=shuffled.T,
+        trials=labels,
+        strata=strata,
+        slow_coupling=_slow_coupling(counts, groups, settings),
+        notes=(*samples.notes, *notes),
+    )
+
+
+def _windows(n_bins: int, thin: int, settings: PreprocessSettings) -> np.ndarray | None:
+    """For each of a trial's rows, its window of given activity, if there can be any."""
+    as_spikes = settings.method == "default" and settings.codes_spikes and settings.sample == "bin"
+    if not (settings.timescale and as_spikes):
+        return None
+    width = max(round(settings.timescale / (thin * settings.bin)), FEWEST_BINS)
+    n_windows = max(1, min(round(n_bins / width), n_bins // FEWEST_BINS))
+    return np.arange(n_bins) * n_windows // n_bins if n_bins >= FEWEST_BINS else None
+
+
+def _slow_coupling(
+    counts: np.ndarray, groups: np.ndarray, settings: PreprocessSettings
+) -> tuple[float, ...]:
+    """Each unit's correlation with the sum of the others, in windows and beyond the response."""
+    width = max(1, round(settings.timescale / settings.bin)) if settings.timescale else 10**9
+    starts = np.arange(0, counts.shape[2], width)
+    order, sizes = np.argsort(groups, kind="stable"), np.bincount(groups)
+    excess = np.add.reduceat(counts, starts, axis=2, dtype=np.float32)
+    means = np.add.reduceat(excess[:, order], np.cumsum(sizes) - sizes, axis=1) / sizes[:, None]
+    excess = (excess - means.astype(np.float32)[:, groups]).reshape(len(counts), -1)
+    everyone = excess.sum(axis=0, dtype=float)
+    return tuple(
+        float(own @ others / (np.sqrt((own @ own) * (others @ others)) + 1e-9))
+        for own, others in ((own, everyone - own) for own in excess)
     )
 
 
@@ -206,7 +259,7 @@ def _signs(
 ) -> tuple[np.ndarray, np.ndarray]:
     """One unit's -1, 0 or +1, by trial and position: as recorded, and with shuffled trials."""
     bins = slice(None) if settings.sample == "bin" else [_fixed_bin(trials, settings)]
-    if settings.coding == "spike":
+    if settings.codes_spikes:
         signs = spike_signs(counts[:, bins])
         return signs, signs[shuffle]
     rates = smoothed(counts, settings.smoothing / settings.bin)[:, bins]
@@ -228,9 +281,7 @@ def _thinning(stimulus: str, settings: PreprocessSettings) -> int:
     if settings.method == "paper":
         return 1 if stimulus == "flashes" else PAPER_THINNING
     # Rows that are nearer than the smoother's width add time but hardly any evidence.
-    return (
-        max(1, round(settings.smoothing / settings.bin)) if settings.coding == "derivative" else 1
-    )
+    return max(1, round(settings.smoothing / settings.bin)) if not settings.codes_spikes else 1
 
 
 def _row_labels(
@@ -241,11 +292,12 @@ def _row_labels(
     settings: PreprocessSettings,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Which rows may be dependent, and which share a field."""
-    if settings.sample == "presentation" and settings.coding == "derivative":
+    if settings.sample == "presentation" and not settings.codes_spikes:
         # A row is the step from one presentation to the next, so it depends on both.
         together = max(1, min(STEPS_IN_TRIAL, len(groups) // FEWEST_TRIALS))
         return trial // together, np.column_stack([groups[trial], groups[trial + 1]])
     spacing = max(np.median(np.diff(trials.onsets)), settings.bin)
     together = min(ceil(DEPENDENT_S / spacing), len(groups) // FEWEST_TRIALS)
     response = groups[trial] * (position.max() + 1) + position
-    return trial // together, np.column_stack([response, drift_blocks(len(groups))[trial]])
+    labels = trial // together if trials.stretches is None else trials.stretches[trial]
+    return labels, np.column_stack([response, drift_blocks(len(groups))[trial]])

@@ -6,8 +6,12 @@ import numpy as np
 
 from tensift.containers.spikes import Recording
 from tensift.errors import listing
-from tensift.spikes.binning import whole_bins
+from tensift.spikes.binning import EDGE_S, whole_bins
 
+FEWEST_TRIALS = 4
+FEWEST_BINS = 3  # in a window of given activity
+LONGEST_S, LEAST_USED = 10.0, 0.95  # beyond either, presentations are cut into pieces
+PIECES_S = (2.0, 1.0, 0.5, 0.25, 0.1, 0.05)
 SHORT_SHARE = 0.1  # the automatic window leaves out at most this share of presentations
 MOST_INVALID = 0.25  # a unit that is invalid in more of the trials goes, and the trials stay
 PAUSE = 10  # a gap of this many usual ones, and of a minute, ends an epoch
@@ -25,12 +29,17 @@ class ChosenTrials:
     units: np.ndarray  # those that were recorded in all of these trials
     n_presented: int
     notes: list[str]
+    # If presentations were cut into pieces, a label for those that may be dependent.
+    stretches: np.ndarray | None = None
 
     def leave_out(self, unwanted: np.ndarray, reason: str) -> None:
         if unwanted.any():
             self.onsets, self.conditions = self.onsets[~unwanted], self.conditions[~unwanted]
+            if self.stretches is not None:
+                self.stretches = self.stretches[~unwanted]
+            what = "presentations" if self.stretches is None else "pieces of presentations"
             self.notes.append(
-                f"Left out {unwanted.sum():,} of {self.n_presented:,} presentations that {reason}."
+                f"Left out {unwanted.sum():,} of {self.n_presented:,} {what} that {reason}."
             )
 
 
@@ -40,8 +49,12 @@ def choose_trials(
     units: np.ndarray,
     window: tuple[float, float] | None,
     bin_s: float,
+    may_cut: bool = False,
 ) -> ChosenTrials:
-    """The presentations whose windows are whole, apart from each other, and validly recorded."""
+    """The presentations whose windows are whole, apart from each other, and validly recorded.
+
+    With `may_cut` and no window, long or uneven ones are cut into pieces, to use all their time.
+    """
     shown = recording.presentations
     chosen = np.flatnonzero(shown.stimulus == stimulus)
     chosen = chosen[np.argsort(shown.start[chosen], kind="stable")]
@@ -52,7 +65,11 @@ def choose_trials(
     trials = ChosenTrials(
         shown.start[chosen], shown.condition[chosen], span, units, len(chosen), []
     )
-    if window is None:
+    wasteful = not 0 < length <= LONGEST_S or _used(durations, bin_s, length, 1) < LEAST_USED
+    if window is None and may_cut and wasteful and durations.max() >= 2 * bin_s:
+        trials = _in_pieces(trials, durations, bin_s)
+        length = trials.window[1]
+    elif window is None:
         trials.leave_out(durations < length - bin_s / 2, f"are shorter than {length:g} s")
     trials.leave_out(
         _overlapping(trials.onsets, length - bin_s / 2),
@@ -60,6 +77,39 @@ def choose_trials(
     )
     _avoid_invalid_times(trials, recording)
     return trials
+
+
+def _used(durations: np.ndarray, bin_s: float, length: float, most: float = np.inf) -> float:
+    """The share of the whole bins that lie in pieces of this length, at `most` so many to each."""
+    pieces = np.minimum((durations + bin_s / 2) // length, most)
+    return pieces.sum() * length / max(((durations + EDGE_S) // bin_s).sum() * bin_s, length)
+
+
+def _in_pieces(whole: ChosenTrials, durations: np.ndarray, bin_s: float) -> ChosenTrials:
+    """A piece is like those at the same time of the condition's other repeats, if it has some."""
+    lengths = [max(whole_bins(length, bin_s), FEWEST_BINS) * bin_s for length in PIECES_S]
+    length = next((own for own in lengths if _used(durations, bin_s, own) > 0.97), lengths[-1])
+    counts = ((durations + bin_s / 2) // length).astype(np.int64)
+    parent = np.repeat(np.arange(len(counts)), counts)
+    place = np.arange(len(parent)) - np.searchsorted(parent, parent)
+    alike = _numbered(place * len(counts) + _numbered(whole.conditions)[parent])
+    repeats = np.bincount(alike)[alike]
+    # A condition that is shown only a few times keeps its own response for as long as they last.
+    shown = np.bincount(_numbered(whole.conditions))[_numbered(whole.conditions)][parent]
+    late = repeats < np.clip(shown, 2, FEWEST_TRIALS)
+    notes = [
+        f"Trials: presentations of {durations.min():.3g} to {durations.max():.3g} s were cut into "
+        f"{len(parent):,} pieces of {length:g} s, which hold {len(parent) * length:,.0f} of their "
+        f"{durations.sum():,.0f} s. Of those, {late.sum():,} have too few repeats for a response "
+        "of their own."
+    ]
+    onsets = whole.onsets[parent] + place * length
+    order = np.argsort(onsets, kind="stable")
+    stretches = parent * (counts.max() + 1) + (place * length // PIECES_S[0]).astype(np.int64)
+    conditions = np.where(late, -1, alike)[order]
+    return ChosenTrials(
+        onsets[order], conditions, (0.0, length), whole.units, len(parent), notes, stretches[order]
+    )
 
 
 def _overlapping(onsets: np.ndarray, length: float) -> np.ndarray:
@@ -94,13 +144,15 @@ def _avoid_invalid_times(trials: ChosenTrials, recording: Recording) -> None:
     trials.leave_out(hit, "overlap a probe's invalid times")
 
 
-def like_trials(onsets: np.ndarray, conditions: np.ndarray) -> tuple[np.ndarray, list[str]]:
+def like_trials(
+    onsets: np.ndarray, conditions: np.ndarray, by_pauses: bool
+) -> tuple[np.ndarray, list[str]]:
     """A label for each set of repeats of one condition that lie close in time, and notes."""
     cells, notes = _pooled(conditions)
     gaps = np.diff(onsets)
     epochs = np.r_[0, np.cumsum(gaps > max(PAUSE_S, PAUSE * np.median(gaps)))]
     by_epoch = _numbered(cells * len(onsets) + epochs)
-    if len(onsets) >= FEWEST_EPOCH_REPEATS * (by_epoch.max() + 1):
+    if by_pauses and len(onsets) >= FEWEST_EPOCH_REPEATS * (by_epoch.max() + 1):
         cells = by_epoch
     repeats = np.bincount(cells)
     rank = np.argsort(np.argsort(cells, kind="stable")) - (np.cumsum(repeats) - repeats)[cells]

@@ -9,7 +9,7 @@ from tensift.settings import FILE, File, MethodSettings, SeedSettings
 
 TimeUnit = Literal["s", "ms", "us", "samples"]
 Positive = Annotated[float, Meta(gt=0, le=1e9)]
-DEFAULT_MIN_ACTIVE = {"default": 0.02, "paper": 0.25}
+PAPER_ACTIVE = 0.25
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -24,6 +24,9 @@ class ReadSettings:
     condition: tuple[str, ...] | None = None
     """Columns of the trials that make up a condition, or `none`. By default, all but times and
     identifiers."""
+    align: str | None = None
+    """Column of the trials that holds the stimulus's onset, or `start_time`. By default, one whose
+    name and times say so."""
     intervals: tuple[str, ...] | None = None
     """An NWB file's intervals tables to use as trials. By default, `trials`."""
     duration: Positive | None = None
@@ -59,12 +62,16 @@ class PreprocessSettings(MethodSettings, SeedSettings):
     presentation if unset."""
     bin: Annotated[float, Meta(gt=0)] = 0.01
     """Width of a time bin, in seconds."""
+    min_rate: Annotated[float, Meta(ge=0)] = 2.0
+    """Keep units with at least this many spikes a second during a stimulus."""
     min_active: Annotated[float, Meta(ge=0, le=1)] | None = None
-    """Keep units that spike in at least this share of a stimulus's bins. If unset, 0.02 (0.25 for
-    `paper`)."""
-    coding: Literal["derivative", "spike"] = "derivative"
-    """What +1 means: the smoothed rate is rising (`derivative`), or the bin holds a spike
-    (`spike`)."""
+    """Instead, keep units that spike in at least this share of the bins. For `paper`, 0.25."""
+    coding: Literal["spike", "derivative"] | None = None
+    """What +1 means: the bin holds a spike (`spike`), or the smoothed rate is rising
+    (`derivative`). If unset, `spike`, and `derivative` for `paper`."""
+    timescale: Annotated[float, Meta(ge=0, le=1e9)] = 0.05
+    """With `spike` coding, each unit's activity in windows of this many seconds (and at least 3
+    bins) is taken as given, so that only faster coordination is reported. 0 turns that off."""
     smoothing: Annotated[float, Meta(ge=0)] = 0.016
     """Standard deviation of the Gaussian smoother of the `derivative` coding, in seconds."""
     sample: Literal["bin", "presentation"] = "bin"
@@ -81,5 +88,12 @@ class PreprocessSettings(MethodSettings, SeedSettings):
     one's spikes lies within 0.5 ms of the other's. Above 1, no units are checked."""
 
     @property
-    def least_active(self) -> float:
-        return DEFAULT_MIN_ACTIVE[self.method] if self.min_active is None else self.min_active
+    def least_active(self) -> float | None:
+        """The share of bins that decides which units are kept, unless their rate does."""
+        return (
+            PAPER_ACTIVE if self.method == "paper" and self.min_active is None else self.min_active
+        )
+
+    @property
+    def codes_spikes(self) -> bool:
+        return self.coding == "spike" or (self.coding is None and self.method == "default")

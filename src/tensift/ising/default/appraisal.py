@@ -12,10 +12,6 @@ from tensift.ising.result import Gain
 POWER_Z = 0.8416  # the normal quantile of 80% power
 TYPICAL_SETS = 15
 LARGEST_DETECTABLE = 5.0  # a w that leaves nothing to chance
-HELD_OUT = 0.2
-FEWEST_HELD_OUT = 4  # trials
-# A z falls by a tenth without the held-out trials, give or take 0.45.
-SURE_MARGIN, HOPELESS_MARGIN = 2.0, 0.75
 
 
 def detectable_weights(
@@ -25,7 +21,8 @@ def detectable_weights(
     detectable = {}
     for order, bar in bars.items():
         draws = (rng.choice(model.rows.n_nodes, order, replace=False) for _ in range(TYPICAL_SETS))
-        tests = weigh_evidence(model, sorted({tuple(sorted(draw.tolist())) for draw in draws}))
+        sets = sorted({tuple(sorted(draw.tolist())) for draw in draws})
+        tests = weigh_evidence(model, sets, dict.fromkeys(sets, np.inf))
         median = float(np.median([_weight_at(bar + POWER_Z, test) for test in tests.values()]))
         if median < LARGEST_DETECTABLE:
             detectable[order] = median
@@ -42,44 +39,35 @@ def _weight_at(z: float, test: Evidence) -> float:
 
 
 def held_out_gains(
-    model: Model, z: dict[Edge, float], bars: dict[int, float], rng: np.random.Generator
+    base: Model, trained: Model, found: set[Edge], held: np.ndarray, orders: range
 ) -> dict[int, Gain]:
-    """What each order adds to the log pseudolikelihood of trials that were held out.
+    """What each order of a fit to the other rows adds to the log pseudolikelihood of those `held`.
 
-    Hyperedges are chosen and weighed again without those trials. Fields come from all trials,
-    for every order alike: the few other repeats of a condition would predict too badly.
+    Fields and the shared state come from `base`, a model of all rows without hyperedges, for every
+    order alike: the few other repeats of a condition would predict too badly.
     """
-    rows = model.rows
-    n_held = int(HELD_OUT * rows.n_trials)
-    if n_held < FEWEST_HELD_OUT:
-        return {}
-    hopeful = sorted(edge for edge in z if z[edge] > bars[len(edge)] - HOPELESS_MARGIN)
-    gains = dict.fromkeys(bars, Gain(0.0, 0.0))
-    if not hopeful:
-        return gains
-    held = np.isin(rows.trials, rng.choice(rows.n_trials, n_held, replace=False))
-    sure = {e for e in model.edges if z[e] > bars[len(e)] + SURE_MARGIN}
-    trained = Model(rows.subset(~held)).with_edges(sure)
-    tests = weigh_evidence(trained, [edge for edge in hopeful if edge not in sure])
-    chosen = sure | {edge for edge, test in tests.items() if test.z > bars[len(edge)]}
-    scores = {}
-    for order in [*sorted({len(edge) for edge in chosen}, reverse=True), 1]:
-        trained = trained.with_edges(edge for edge in chosen if len(edge) <= order)
-        scores[order] = _log_pseudolikelihood(model, trained, sorted(set().union(*chosen)))[held]
+    gains = dict.fromkeys(orders, Gain(0.0, 0.0))
+    nodes, scores = sorted(set().union(*found)), {}
+    for order in [*sorted({len(edge) for edge in found}, reverse=True), 1]:
+        trained = trained.with_edges(edge for edge in found if len(edge) <= order)
+        scores[order] = _log_pseudolikelihood(base, trained, nodes)[held]
     for lower, order in pairwise(sorted(scores)):
-        gains[order] = _mean_by_trial(scores[order] - scores[lower], rows.trials[held])
+        gains[order] = _mean_by_trial(scores[order] - scores[lower], base.rows.trials[held])
     return gains
 
 
-def _log_pseudolikelihood(model: Model, trained: Model, nodes: list[int]) -> np.ndarray:
-    """Of each of `model`'s rows, with the couplings of `trained`."""
+def _log_pseudolikelihood(base: Model, trained: Model, nodes: list[int]) -> np.ndarray:
+    """Of each of `base`'s rows, with the couplings of `trained`."""
 
     def of_node(node: int) -> np.ndarray:
-        theta = trained.nodes[node].theta
-        log_odds = np.array(list(theta.values()), np.float32) @ model.features(node, theta)
-        return -np.log1p(model.shifted(node, np.ones_like(log_odds), log_odds))
+        theta, own = trained.nodes[node].theta, base.rows.of[node]
+        log_odds = np.array(list(theta.values()), np.float32) @ base.features(node, theta)
+        return -np.log1p(own.shifted(base.nodes[node].odds, log_odds))
 
-    return sum(model.map(of_node, nodes, "Scoring"), np.zeros(model.rows.n_rows))
+    total = np.zeros(base.rows.n_rows)
+    for node, values in zip(nodes, base.map(of_node, nodes, "Scoring"), strict=True):
+        total[base.rows.of[node].live] += values
+    return total
 
 
 def _mean_by_trial(values: np.ndarray, trials: np.ndarray) -> Gain:

@@ -1,24 +1,30 @@
 """The test of a hyperedge, given the rest of a model, whether or not the model holds it.
 
-Each node of the hyperedge gives a likelihood-ratio test in its own regression, with every subset of
-the hyperedge free. Unlike a score or Wald test, that stays right when coincidences are few. Its
-root is deflated by the dependence within trials, and the nodes' roots are then combined.
+The numbers in comments are those of the equations in docs/ising-test.md.
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import combinations
 
 import numpy as np
 
 from tensift.ising.default.evidence_kernels import test_last_feature
-from tensift.ising.default.model import RIDGE, Curvature, Model, by_node
-from tensift.ising.default.rows import Weights
+from tensift.ising.default.model import RIDGE, STALE_STEP, Curvature, Model, by_node
+from tensift.ising.default.rows import Rows, Weights
 from tensift.ising.hypergraphs import Edge
+
+FEW_COINCIDENCES = 10
+
+# A hyperedge, and a member that joins the others by pairs alone under the null, which leaves the
+# others free to interact. With EVERYONE, all join by pairs; with NOBODY, every subset is free.
+Question = tuple[Edge, int]
+EVERYONE, NOBODY = -1, -2
 
 
 @dataclass(frozen=True)
 class Evidence:
-    z: float  # under the null, the size of a t variable with the rows' degrees of freedom
+    z: float  # under the null, the size of a t variable with `degrees_of_freedom`
     information: float  # 1 / the variance of θ, were the hyperedge absent
     jump: float  # the score's third cumulant over its second: 0 unless nodes are mostly off or on
 
@@ -31,86 +37,75 @@ class _NodeTest:
     directions: np.ndarray  # the clusters' scores, in two forms, each scaled to length 1
 
 
-class ProbeFeatures:
-    """What probes a node's regression for a hyperedge. Any function of the other nodes is valid."""
-
-    def __init__(self, model: Model) -> None:
-        self.model = model
-        self._higher_pulls: dict[int, np.ndarray] = {}
-
-    def of(self, node: int, edge: Edge) -> np.ndarray:
-        """The products of all subsets of the other nodes. The last, of all of them, is tested.
-
-        Nodes are centred within strata, so that a pair whose coupling follows the stimulus does not
-        pass for a triple with every unit that follows it too.
-        """
-        others = [other for other in edge if other != node]
-        if len(others) == 1:
-            return self._unexplained(others[0], node)[None]
-        features = np.empty((2 ** len(others) - 1, self.model.rows.n_rows), np.float32)
-        for place, other in enumerate(others):
-            made = 2**place - 1
-            features[made] = self.model.centred[other]
-            np.multiply(features[:made], features[made], out=features[made + 1 : 2 * made + 1])
-        features[-1] = 1
-        for other in others:
-            features[-1] *= self._emphasised(other, node, 1 / len(others))
-        return features
-
-    def _unexplained(self, partner: int, node: int) -> np.ndarray:
-        """The partner, less what its hyperedges without `node` predict.
-
-        A weak pair that went undetected then cannot be credited to a neighbour of its true owner.
-        """
-        model, fit = self.model, self.model.nodes[partner]
-        odds = fit.odds
-        if shared := [edge for edge in fit.theta if node in edge]:
-            theta = np.array([fit.theta[edge] for edge in shared], np.float32)
-            rests = [tuple(other for other in edge if other != node) for edge in shared]
-            pull = (theta @ model.features(partner, rests)) * model.centred[node]
-            odds = model.nudged(partner, odds, -pull)
-        return 2 * model.residual(partner, odds)
-
-    def _emphasised(self, partner: int, node: int, share: float) -> np.ndarray:
-        """The partner, plus a share of what its larger hyperedges without `node` predict.
-
-        With a share of 1/(k-1), the k nodes' scores add up to that of the full likelihood, to first
-        order. Pairs are left out: in real data they carry the activity that all units share.
-        """
-        centred = self.model.centred[partner]
-        edges = [edge for edge in self.model.nodes[partner].theta if len(edge) > 2]
-        shared = [edge for edge in edges if node in edge]
-        if len(shared) == len(edges):
-            return centred
-        if partner not in self._higher_pulls:
-            self._higher_pulls[partner] = self._pull(partner, edges)
-        pull = self._higher_pulls[partner]
-        if shared:
-            pull = pull - self._pull(partner, shared)
-        return centred + share * self.model.variances[partner] * np.tanh(pull / 2)
-
-    def _pull(self, node: int, edges: list[Edge]) -> np.ndarray:
-        theta = np.array([self.model.nodes[node].theta[edge] for edge in edges], np.float32)
-        return theta @ self.model.features(node, edges)
+def is_rare(rows: Rows, edge: Edge) -> bool:
+    """Whether a group's rarest state would hardly occur by chance. Free subsets would hide it."""
+    chances = (1 - np.abs(rows.means[list(edge)])) / 2
+    return len(edge) > 2 and rows.n_rows * chances.prod() < FEW_COINCIDENCES
 
 
-def weigh_evidence(model: Model, edges: Iterable[Edge]) -> dict[Edge, Evidence]:
-    holding = by_node(edges)
-    nodes = sorted(holding)
-    features = ProbeFeatures(model)
-    tests = model.map(lambda node: _node_tests(features, node, holding[node]), nodes, "Testing")
-    waiting: dict[Edge, list[_NodeTest]] = {}
-    evidence = {}
-    for node, node_tests in zip(nodes, tests, strict=True):
-        for edge, test in zip(holding[node], node_tests, strict=True):
-            waiting.setdefault(edge, []).append(test)
-            if node == edge[-1]:
-                evidence[edge] = _combined(waiting.pop(edge))
+def free_subsets(rows: Rows, edges: Iterable[Edge]) -> set[Edge]:
+    """The subsets whose couplings are free in every test of these hyperedges."""
+    return {
+        subset
+        for edge in edges
+        for size in range(2, 3 if is_rare(rows, edge) else len(edge))
+        for subset in combinations(edge, size)
+    }
+
+
+def degrees_of_freedom(rows: Rows) -> float:
+    """Of a variance that is estimated from the trials, less those that the fields use up (7)."""
+    if not rows.dependent:
+        return np.inf
+    shares = np.bincount(rows.clusters) / rows.n_rows
+    return max((1 - rows.leverages[0]) / float(shares @ shares) - 1, 0.5)
+
+
+def weigh_evidence(
+    model: Model, edges: Iterable[Edge], bars: dict[Edge, float] | None = None
+) -> dict[Edge, Evidence]:
+    """For a hyperedge that fails its bar, z may be only an upper bound."""
+    first = [(edge, EVERYONE if is_rare(model.rows, edge) else NOBODY) for edge in edges]
+    evidence = {edge: answer for (edge, _), answer in _answers(model, first).items()}
+    # A rare group must need each of its members, or a smaller one could pass for it (6).
+    second = [
+        (edge, member)
+        for edge, joining in first
+        if joining == EVERYONE and len(edge) > 3 and evidence[edge].z > (bars or {}).get(edge, 0)
+        for member in edge
+    ]
+    for (edge, _), answer in _answers(model, second).items():
+        evidence[edge] = replace(evidence[edge], z=min(evidence[edge].z, answer.z))
     return evidence
 
 
+def _answers(model: Model, questions: list[Question]) -> dict[Question, Evidence]:
+    asked: dict[Edge, list[int]] = {}
+    for edge, joining in questions:
+        asked.setdefault(edge, []).append(joining)
+    holding = by_node(asked)
+    nodes = sorted(holding)
+
+    def of_node(node: int) -> dict[Question, _NodeTest]:
+        regression = _Regression(model, node)
+        return {
+            (edge, joining): test
+            for edge in holding[node]
+            for joining, test in zip(asked[edge], regression.tests(edge, asked[edge]), strict=True)
+        }
+
+    waiting: dict[Question, list[_NodeTest]] = {}
+    answers = {}
+    for node, tests in zip(nodes, model.map(of_node, nodes, "Testing"), strict=True):
+        for question, test in tests.items():
+            waiting.setdefault(question, []).append(test)
+            if node == question[0][-1]:
+                answers[question] = _combined(waiting.pop(question))
+    return answers
+
+
 def _combined(tests: list[_NodeTest]) -> Evidence:
-    """The nodes' roots, each weighted by the root of its information."""
+    """The nodes' roots, each weighted by the root of its information (5)."""
     weights = np.sqrt([test.information for test in tests])
     if not (total := weights @ weights):
         return Evidence(0.0, 0.0, 0.0)
@@ -125,58 +120,106 @@ def _combined(tests: list[_NodeTest]) -> Evidence:
     return Evidence(float(z), float(total**2 / variance), float(jump))
 
 
-def _node_tests(source: ProbeFeatures, node: int, edges: list[Edge]) -> list[_NodeTest]:
-    model, rows = source.model, source.model.rows
-    fit = model.nodes[node]
-    curvature = model.curvature(node) if any(edge in fit.theta for edge in edges) else None
-    weights = curvature.weights if curvature else rows.weigh(node, fit.odds)
-    tests = []
-    for edge in edges:
-        features = source.of(node, edge)
-        if curvature and edge in fit.theta:
-            odds, makeup = _without(model, node, edge, curvature)
-            features = np.concatenate([makeup, features])
-            tests.append(_test(model, node, edge, odds, rows.weigh(node, odds), features))
-        else:
-            tests.append(_test(model, node, edge, fit.odds.copy(), weights, features))
-    return tests
+class _Regression:
+    """One node's regression, as it is probed for hyperedges."""
 
+    def __init__(self, model: Model, node: int) -> None:
+        self.model, self.node, self.rows = model, node, model.rows.of[node]
+        self.fit, self.curvature = model.nodes[node], model.curvature(node)
+        self._partners: dict[int, np.ndarray] = {}
 
-def _without(
-    model: Model, node: int, edge: Edge, curvature: Curvature
-) -> tuple[np.ndarray, np.ndarray]:
-    """The odds without one hyperedge, and the direction in which the others make up for it."""
-    fit = model.nodes[node]
-    index = list(fit.theta).index(edge)
-    odds = model.nudged(node, fit.odds, -fit.theta[edge] * curvature.features[index])
-    slopes = curvature.covariance[index] / curvature.covariance[index, index]
-    slopes[index] = 0
-    return odds, slopes[None].astype(np.float32) @ curvature.features
+    def tests(self, edge: Edge, joinings: list[int]) -> list[_NodeTest]:
+        others = [other for other in edge if other != self.node]
+        share = -1 if len(edge) == 2 else 1 / len(others)
+        probe = np.prod([self._instrument(other, share) for other in others], axis=0)[None]
+        odds, weights, makeup = self._null(edge, probe)
+        tests = []
+        for joining in joinings:
+            alone = others if joining in (EVERYONE, self.node) else {joining} & set(others)
+            sets: list[Edge] = [(other,) for other in alone]
+            rest = [other for other in others if other not in alone]
+            sets += [s for n in range(1, len(others)) for s in combinations(rest, n)]
+            subsets = [np.prod(list(map(self._centred, own)), axis=0) for own in sets]
+            tests.append(
+                self._test(odds.copy(), weights, np.vstack([makeup, *subsets, probe]), edge)
+            )
+        return tests
 
+    def _centred(self, partner: int) -> np.ndarray:
+        if partner not in self._partners:
+            self._partners[partner] = self.model.centred[partner][self.rows.live]
+        return self._partners[partner]
 
-def _test(
-    model: Model, node: int, edge: Edge, odds: np.ndarray, weights: Weights, features: np.ndarray
-) -> _NodeTest:
-    rows = model.rows
-    scores = np.zeros((2, rows.n_clusters))
-    plain = rows.cluster_sums(model.residual(node, odds), features[-1])
-    scores[1] = plain - plain.sum() * rows.cluster_shares
-    if len(edge) > 2:  # a single node is centred in each stratum already
+    def _instrument(self, partner: int, share: float) -> np.ndarray:
+        """The partner, plus a share of what its hyperedges without this node predict (2).
+
+        A pair takes all of that away, so that a weak coupling is not credited to a neighbour of its
+        owner. A group adds 1/(k-1) of what groups predict, so that its k nodes' scores add up to
+        that of the full likelihood.
+        """
+        centred, theta = self._centred(partner), self.model.nodes[partner].theta
+        edges = [e for e in theta if self.node not in e and (share < 0 or len(e) > 2)]
+        if not edges:
+            return centred
+        pull = np.zeros_like(centred)
+        for edge in edges:
+            members = [self._centred(other) for other in edge if other != partner]
+            pull += theta[edge] * (members[0] if len(members) == 1 else np.prod(members, axis=0))
+        variance = 1 - (self.model.rows.x[partner][self.rows.live] - centred) ** 2
+        return centred + share * variance * np.tanh(pull / 2)
+
+    def _null(self, edge: Edge, probe: np.ndarray) -> tuple[np.ndarray, Weights, np.ndarray]:
+        """The fit without the hyperedge, and the direction in which its terms make up for it."""
+        fit, curvature = self.fit, self.curvature
+        if edge in fit.theta and is_rare(self.model.rows, edge):
+            # Without its few rows the other terms would move far, so they are fitted again.
+            fit = self.model.refit(self.node, [other for other in fit.theta if other != edge])
+            curvature = self.model.curvature(self.node, fit)
+        if edge not in fit.theta:
+            overlap = curvature.features @ (curvature.weights.variance * probe[0])
+            return fit.odds, curvature.weights, _along(curvature, curvature.covariance @ overlap)
+        index = list(fit.theta).index(edge)
+        lost = -fit.theta[edge] * curvature.features[index]
+        if np.abs(lost).max() > STALE_STEP:
+            odds = self.rows.shifted(fit.odds, lost)
+        else:  # it is centred in each stratum, so the fields stay put
+            odds = fit.odds * np.exp(-self.rows.x * lost)
+        slopes = curvature.covariance[index] * (np.arange(len(curvature.features)) != index)
+        return odds, self.rows.weigh(odds), _along(curvature, slopes)
+
+    def _test(
+        self, odds: np.ndarray, weights: Weights, features: np.ndarray, edge: Edge
+    ) -> _NodeTest:
+        rows = self.rows
+        scores = np.zeros((2, rows.n_clusters))
+        plain = rows.cluster_sums(rows.residual(odds), features[-1])
+        scores[1] = plain - plain.sum() * rows.cluster_shares
         rows.project_out_fields(features[-1:], weights)
-    root, information, jump, row_squares = test_last_feature(
-        rows.x[node],
-        odds,
-        weights.adjustment,
-        weights.leverage,
-        features,
-        RIDGE,
-        rows.clusters,
-        scores[0],
-    )
-    squares = (scores**2).sum(axis=1, keepdims=True)
-    inflation = rows.inflation(float(squares[0, 0]), row_squares)
-    # Bartlett's correction: each fitted coefficient raises the ratio by one balanced row's share.
-    n_fitted = len(features) + len(model.nodes[node].theta)
-    inflation *= 1 + n_fitted / (1 + 4 * float(weights.variance.sum()))
-    directions = (scores / np.sqrt(squares + 1e-100)).astype(np.float32)
-    return _NodeTest(root / inflation**0.5, information / inflation, jump, directions)
+        root, information, jump, row_squares = test_last_feature(  # (3)
+            *(rows.x, odds, weights.adjustment, weights.leverage, features),
+            *(RIDGE, rows.clusters, scores[0]),
+        )
+        squares = (scores**2).sum(axis=1, keepdims=True)
+        inflation = _inflation(self.model.rows, float(squares[0, 0]), row_squares)
+        # Bartlett's correction: each coefficient raises the ratio by one balanced row's share.
+        n_fitted = len(features) + len(self.fit.theta)
+        inflation *= 1 + n_fitted / (1 + 4 * float(weights.variance.sum()))
+        directions = (scores / np.sqrt(squares + 1e-100)).astype(np.float32)
+        return _NodeTest(root / inflation**0.5, information / inflation, jump, directions)
+
+
+def _along(curvature: Curvature, slopes: np.ndarray) -> np.ndarray:
+    """The terms' features with these slopes, as one feature of the size of a term; or as none."""
+    if not slopes.any():
+        return curvature.features[:0]
+    return (slopes / np.abs(slopes).max())[None].astype(np.float32) @ curvature.features
+
+
+def _inflation(rows: Rows, cluster_squares: float, row_squares: float) -> float:
+    """How much dependence within trials raises the variance of a sum; never less than 1 (4)."""
+    if not (rows.dependent and cluster_squares > row_squares > 0):
+        return 1.0
+    # Fields of few trials absorb part of what a trial's rows share, so that part is scaled up.
+    of_trials, of_rows = rows.leverages
+    restored = (1 - min(of_rows, of_trials)) / (1 - of_trials)
+    return 1 + (cluster_squares / row_squares - 1) * restored

@@ -14,6 +14,25 @@ MOST_LEVERAGE = np.float32(0.75)
 ONE = np.float32(1)
 
 
+@njit(cache=True, nogil=True)
+def undecided_rows(x: np.ndarray, factors: np.ndarray) -> np.ndarray:
+    """The rows that are left once no stratum of theirs has only one value of `x`."""
+    live, before = np.arange(len(x)), len(x) + 1
+    while len(live) < before:
+        before = len(live)
+        for factor in range(len(factors) - 1, -1, -1):
+            strata = factors[factor]
+            seen = np.zeros(strata.max() + 1, np.uint8)
+            for row in live:
+                seen[strata[row]] |= 1 + (x[row] > 0)
+            kept = 0
+            for row in live:
+                live[kept] = row
+                kept += seen[strata[row]] == 3
+            live = live[:kept]
+    return live.copy()
+
+
 @njit(cache=True, nogil=True, error_model="numpy")
 def fit_fields(x: np.ndarray, odds: np.ndarray, labels: np.ndarray, firsts: np.ndarray) -> None:
     """Refit the additive fields by maximum likelihood, one factor at a time, updating `odds`."""

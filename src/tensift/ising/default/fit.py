@@ -1,24 +1,29 @@
 """The default method from rows to hyperedges, and the sizes that it accepts."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from math import comb
 
 import numpy as np
+from scipy.special import ndtri
 
 from tensift.errors import InputError
 from tensift.ising.default.appraisal import detectable_weights, held_out_gains
-from tensift.ising.default.levels import Levels
+from tensift.ising.default.delays import delayed_pairs
+from tensift.ising.default.evidence import degrees_of_freedom, is_rare
+from tensift.ising.default.levels import SMALLEST_P, Levels, leads_of
 from tensift.ising.default.model import Model, proper_subsets
 from tensift.ising.default.rows import Rows
 from tensift.ising.default.search import Search
+from tensift.ising.default.state import state_loadings
 from tensift.ising.default.weights import estimate_weights
 from tensift.ising.hypergraphs import Edge
-from tensift.ising.result import Hyperedge, IsingFit
+from tensift.ising.result import Hyperedge, IsingFit, replication
 from tensift.ising.settings import IsingSettings
+from tensift.wording import counted
 
 CERTAIN_ODDS = 0.25  # a node is predictable if its odds against no observed value are higher
 FEW_DEGREES = 20
-NORMAL_QUANTILE = 1.959964  # of a 95% interval
 MOST_NODES = 5000
 MOST_VALUES = 3 * 10**8  # rows × nodes; each takes about 40 bytes
 FEWEST_COUNTED_ROWS = 256  # below this, the work is in visiting the candidates
@@ -26,53 +31,97 @@ TRILLION = 10**12
 TRILLIONS_PER_CORE_HOUR = 150  # of a whole fit
 
 
-def fit_default(rows: Rows, settings: IsingSettings, appraise: bool) -> IsingFit:
-    orders = range(2, min(settings.highest_order, rows.n_nodes) + 1)
-    fdr = settings.error_rate == "fdr"
-    levels = Levels(rows.n_nodes, orders, settings.level, fdr, rows.degrees_of_freedom)
-    search = Search(Model(rows), levels)
-    search.run()
-    model = search.model
-    hyperedges = _hyperedges(model, search.z, levels)
-    bars = levels.bars(len(hyperedges))
-    rng = np.random.default_rng(settings.random_state)
-    return IsingFit(
+@dataclass(frozen=True)
+class _Findings:
+    search: Search
+    settled: bool
+    hyperedges: tuple[Hyperedge, ...]
+    delayed: set[Edge]
+
+
+def fit_default(
+    rows: Rows, settings: IsingSettings, has_state: bool, halves: np.ndarray | None
+) -> IsingFit:
+    """With `halves`, a mask of one of them, the result is also appraised."""
+    base = Model(rows, state_loadings if has_state else None)
+    found = _find(base, settings)
+    model, levels, n_found = found.search.model, found.search.levels, len(found.hyperedges)
+    fit = IsingFit(
         method="default",
-        orders=tuple(orders),
-        hyperedges=hyperedges,
-        thresholds=levels.thresholds(len(hyperedges)),
-        detectable=detectable_weights(model, bars, rng) if appraise else {},
-        gains=held_out_gains(model, search.z, bars, rng) if appraise else {},
+        orders=tuple(levels.orders),
+        hyperedges=found.hyperedges,
+        thresholds={
+            order: max(levels.threshold(own, n_found) for own in [order, *favoured])
+            for order in levels.orders
+            for favoured in [(edge for edge in levels.favoured if len(edge) == order)]
+        },
+        state_factors=len(model.state),
+        state_coupling=tuple(float(fit.response[0]) for fit in model.nodes if len(fit.response)),
         predictable=tuple(i for i, fit in enumerate(model.nodes) if fit.odds.max() < CERTAIN_ODDS),
-        cautions=_cautions(rows),
+        cautions=_cautions(found),
+    )
+    if halves is None:
+        return fit
+    bars = {order: levels.bar(order, n_found) for order in levels.orders}
+    detectable = detectable_weights(model, bars, np.random.default_rng(settings.random_state))
+    # A group that passes in one half comes near to passing in the whole, so no half is scanned.
+    z = found.search.z
+    groups = sorted((e for e in z if z[e] > levels.bar(e, n_found) / 2), key=lambda e: (-z[e], e))
+    if not (n_found and 0 < halves.sum() < len(halves)):
+        return replace(fit, detectable=detectable)
+    one, other = (
+        _find(Model(rows.subset(half), lambda *_: base.loadings), settings, groups)
+        for half in (~halves, halves)
+    )
+    trained = {edge.nodes for edge in one.hyperedges}
+    return replace(
+        fit,
+        detectable=detectable,
+        gains=held_out_gains(base, one.search.model, trained, halves, levels.orders),
+        replication=replication(one.hyperedges, other.hyperedges, fit.orders),
     )
 
 
-def _hyperedges(model: Model, z: dict[Edge, float], levels: Levels) -> tuple[Hyperedge, ...]:
-    estimates = estimate_weights(model)
-    strengths = {edge: z[edge] for edge in model.edges}
+def _find(base: Model, settings: IsingSettings, groups: list[Edge] | None = None) -> _Findings:
+    rows = base.rows
+    orders = range(2, min(settings.highest_order, rows.n_nodes) + 1)
+    fdr, degrees = settings.error_rate == "fdr", degrees_of_freedom(rows)
+    levels = Levels(rows.n_nodes, orders, settings.level, fdr, degrees, leads_of(base, orders))
+    search = Search(base, levels, groups)
+    settled = search.run()
+    edges, estimates = search.model.edges, estimate_weights(search.model)
+    z = {edge: search.z[edge] for edge in edges}
     # Centring a larger hyperedge makes terms of its subsets, whose own weight may yet be zero.
-    for edge in proper_subsets(model.edges) & model.edges:
-        weight, se = estimates[edge]
-        strengths[edge] = min(z[edge], abs(weight) / se)
-    # With few trials, this keeps weight ± 1.96 se a 95% interval.
-    widening = levels.quantile(0.05) / NORMAL_QUANTILE
-    found = sorted(levels.passing(strengths), key=lambda edge: (len(edge), -strengths[edge], edge))
-    return tuple(
-        Hyperedge(
-            edge, estimates[edge][0], estimates[edge][1] * widening, levels.p_value(strengths[edge])
-        )
-        for edge in found
+    for edge in proper_subsets(own for own in edges if not is_rare(rows, own)) & edges:
+        z[edge] = min(z[edge], abs(estimates[edge][0]) / estimates[edge][1])
+    delayed = delayed_pairs(rows, {edge: estimates[edge][0] for edge in levels.passing(z)})
+    passing = levels.passing({edge: z[edge] for edge in edges - delayed})
+    hyperedges = tuple(
+        _reported(edge, estimates[edge][0], z[edge], levels)
+        for edge in sorted(passing, key=lambda edge: (len(edge), -z[edge], edge))
     )
+    return _Findings(search, settled, hyperedges, delayed)
 
 
-def _cautions(rows: Rows) -> tuple[str, ...]:
-    if rows.degrees_of_freedom >= FEW_DEGREES:
-        return ()
-    return (
-        f"With {rows.n_trials:,} trials, variances have only {rows.degrees_of_freedom:.0f} degrees "
-        "of freedom, so only very strong couplings can be detected.",
-    )
+def _reported(edge: Edge, weight: float, z: float, levels: Levels) -> Hyperedge:
+    """The standard error is the one that the test implies (9, in docs/ising-test.md)."""
+    p_value = levels.p_value(z)
+    deviate = -ndtri(p_value / 2) if p_value > SMALLEST_P else z
+    return Hyperedge(edge, weight, abs(weight) / float(deviate), p_value)
+
+
+def _cautions(found: _Findings) -> tuple[str, ...]:
+    rows = found.search.model.rows
+    degrees, delayed = degrees_of_freedom(rows), counted(len(found.delayed), "pair")
+    cautions = {
+        f"With {rows.n_trials:,} trials, variances have only {degrees:.0f} degrees of freedom, so "
+        "only very strong couplings can be detected.": degrees < FEW_DEGREES,
+        "The search did not settle: hyperedges still joined and left in its last cycle. Each one "
+        "listed passes its test, but others could stand in for some.": not found.settled,
+        f"Not listed: {delayed} that passed, but whose correlogram has no clear peak or trough at "
+        "lag 0. A coupling with a delay can make those.": found.delayed,
+    }
+    return tuple(text for text, applies in cautions.items() if applies)
 
 
 def check_work(shapes: Sequence[tuple[int, int]], order: int, max_work: float) -> None:

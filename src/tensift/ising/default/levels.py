@@ -1,50 +1,95 @@
-"""How the error rate is shared among all candidates of all orders."""
+"""How the error rate is shared among all candidates of all orders (8, in docs/ising-test.md)."""
 
+from functools import lru_cache
 from math import comb
 
 import numpy as np
-from scipy.special import ndtri, stdtr, stdtrit
+from scipy.special import stdtr, stdtrit
 
+from tensift.ising.default.model import Model
 from tensift.ising.hypergraphs import Edge
 
 SHARE_GROWTH = 4  # an order gets this many times the share of the one below: it has more candidates
+LEAD_Z = 2.0  # what a pair's score is expected to be, in a group that can just be detected
+CLEAR_Z = 3.0  # a higher score says no more for its groups
+LEADS_PER_NODE = 5
+LEAD_ODDS = 0.1
 SMALLEST_P = 1e-300
 
 
 class Levels:
-    """A weighted Bonferroni bound, or with `fdr` the Benjamini-Hochberg steps on its weights."""
+    """A weighted Bonferroni bound, or with `fdr` the Benjamini-Hochberg steps on its weights.
+
+    `leads` are groups with the odds that their pairs give them. A group's test leaves its pairs
+    free, so it is independent of those odds, and they may claim up to half of their order's share.
+    """
 
     def __init__(
-        self, n_nodes: int, orders: range, level: float, fdr: bool, degrees_of_freedom: float
+        self,
+        n_nodes: int,
+        orders: range,
+        level: float,
+        fdr: bool,
+        degrees_of_freedom: float,
+        leads: dict[Edge, float] | None = None,
     ) -> None:
-        total = sum(SHARE_GROWTH**order for order in orders)
-        self.orders = orders
-        self._levels = {k: level * SHARE_GROWTH**k / total / comb(n_nodes, k) for k in orders}
-        self._fdr = fdr
-        self._degrees = degrees_of_freedom
+        self.orders, self._fdr, self._degrees = orders, fdr, min(degrees_of_freedom, 1e12)
+        self._common: dict[int, float] = {}
+        self.favoured: dict[Edge, float] = {}
+        for order in orders:
+            share = level * SHARE_GROWTH**order / sum(SHARE_GROWTH**k for k in orders)
+            own = {edge: odds for edge, odds in (leads or {}).items() if len(edge) == order}
+            total, count = sum(own.values()), comb(n_nodes, order)
+            claimed = min(total / (total + count), 0.5)
+            self._common[order] = share * (1 - claimed) / count
+            self.favoured |= {edge: share * claimed * odds / total for edge, odds in own.items()}
 
-    def thresholds(self, n_found: int) -> dict[int, float]:
-        """The largest p-value that passes in each order, when so many hyperedges pass in all."""
-        steps = max(n_found, 1) if self._fdr else 1
-        return {order: min(steps * level, 0.5) for order, level in self._levels.items()}
+    def threshold(self, edge: Edge | int, n_found: int) -> float:
+        """The largest p-value that passes, for a hyperedge or for most of an order."""
+        level = self._common[edge if isinstance(edge, int) else len(edge)]
+        level += 0 if isinstance(edge, int) else self.favoured.get(edge, 0)
+        return min(level * (max(n_found, 1) if self._fdr else 1), 0.5)
 
-    def bars(self, n_found: int) -> dict[int, float]:
-        """The thresholds as values of z."""
-        return {order: self.quantile(p) for order, p in self.thresholds(n_found).items()}
+    def bar(self, edge: Edge | int, n_found: int) -> float:
+        """The threshold as a value of z."""
+        return _quantile(self._degrees, self.threshold(edge, n_found))
 
     def passing(self, z: dict[Edge, float]) -> set[Edge]:
         """The most hyperedges that all pass the bars which their own number sets."""
         edges = set(z)
-        while True:
-            bars = self.bars(len(edges))
-            if not (failing := {edge for edge in edges if z[edge] <= bars[len(edge)]}):
-                return edges
+        while failing := {edge for edge in edges if z[edge] <= self.bar(edge, len(edges))}:
             edges -= failing
-
-    def quantile(self, p_value: float) -> float:
-        if np.isinf(self._degrees):
-            return float(-ndtri(p_value / 2))
-        return float(-stdtrit(self._degrees, p_value / 2))
+        return edges
 
     def p_value(self, z: float) -> float:
-        return max(float(2 * stdtr(min(self._degrees, 1e12), -abs(z))), SMALLEST_P)
+        return max(float(2 * stdtr(self._degrees, -abs(z))), SMALLEST_P)
+
+
+@lru_cache(maxsize=4096)
+def _quantile(degrees: float, p_value: float) -> float:
+    return float(-stdtrit(degrees, p_value / 2))
+
+
+def leads_of(model: Model, orders: range) -> dict[Edge, float]:
+    """The groups in which every pair takes its rarer values together most clearly, with odds."""
+    rows, centred = model.rows, model.centred
+    scores = model.residuals @ centred.T
+    variances = 1 - (rows.x - centred) ** 2
+    signs = np.where(rows.means < 0, 1, -1)
+    z = (scores + scores.T) / 2 * np.outer(signs, signs) / np.sqrt(variances @ variances.T + 1)
+    log_odds = LEAD_Z * np.minimum(z, CLEAR_Z) - LEAD_Z**2 / 2 + 1e-3 * z.clip(max=100)
+    np.fill_diagonal(log_odds, -np.inf)
+    most, leads = LEADS_PER_NODE * rows.n_nodes, {}
+    best: dict[Edge, float] = {(node,): 0.0 for node in range(rows.n_nodes)}
+    for order in orders:
+        sets = np.array(list(best))
+        grown = np.array([*best.values()])[:, None] + log_odds[sets].sum(axis=1)
+        top = np.argsort(-grown, axis=None, kind="stable")[: order * most]
+        best = {}
+        for parent, node in zip(*np.divmod(top, rows.n_nodes), strict=True):
+            if len(best) < most and np.isfinite(grown[parent, node]):
+                best[tuple(sorted([*sets[parent].tolist(), int(node)]))] = grown[parent, node]
+        for edge, total in best.items() if order > 2 else ():
+            if (odds := LEAD_ODDS * np.exp(total)) > 1:
+                leads[edge] = min(float(odds), comb(rows.n_nodes, order))
+    return leads

@@ -1,7 +1,8 @@
 """The pseudolikelihood of a given hypergraph: a logistic regression of each node on the rest.
 
-Node r's log odds of +1 are its fields plus Σ θ_e Π_{i∈e, i≠r} (x_i - mean_i) over its hyperedges e.
-Centring keeps a hyperedge from standing in for its own subsets when nodes are mostly off.
+Node r's log odds of +1 are its fields, plus its response to the shared state as the other nodes
+show it, plus Σ θ_e Π_{i∈e, i≠r} (x_i - mean_i) over its hyperedges e. Centring keeps a hyperedge
+from standing in for its own subsets when nodes are mostly off.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -14,7 +15,7 @@ from typing import TypeVar
 import numpy as np
 
 from tensift.ising.default.evidence_kernels import damped_newton
-from tensift.ising.default.rows import Rows, Weights
+from tensift.ising.default.rows import NodeRows, Rows, Weights
 from tensift.ising.hypergraphs import Edge
 from tensift.parallel import thread_map
 from tensift.progress import track
@@ -27,32 +28,41 @@ TOLERANCE = 0.02  # twice the log likelihood that a further step would gain
 THREADED_ROWS = 20_000  # with fewer, calls are so short that handing over the GIL costs more
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class NodeFit:
     theta: dict[Edge, float]
-    odds: np.ndarray  # against the observed value of each row
+    response: np.ndarray  # to each feature of the shared state
+    odds: np.ndarray  # against the observed value of each of the node's rows
     wald: dict[Edge, float]  # θ over its standard error, were the rows independent
 
 
 @dataclass(frozen=True)
 class Curvature:
-    features: np.ndarray  # (hyperedges, rows), less what the fields can express
-    covariance: np.ndarray  # of θ, were the rows independent
+    features: np.ndarray  # of the hyperedges and then the state, less what the fields can express
+    covariance: np.ndarray  # of their coefficients, were the rows independent
     weights: Weights
 
 
 class Model:
-    """Starts with fields alone. Models share the fits of the nodes in which they do not differ."""
+    """Starts with no hyperedge. Models share the fits of the nodes in which they do not differ.
 
-    def __init__(self, rows: Rows) -> None:
-        self.rows = rows
+    `loadings` gives the factors of the shared state, from the rows and their `centred` values.
+    """
+
+    def __init__(
+        self, rows: Rows, loadings: Callable[[Rows, np.ndarray], np.ndarray] | None = None
+    ) -> None:
+        self.rows, everyone = rows, range(rows.n_nodes)
         self.edges: frozenset[Edge] = frozenset()
-        self.nodes = list(self.map(self._fields_alone, range(rows.n_nodes), "Fitting fields"))
-        # x less its expectation from the strata alone.
-        self.centred = np.empty(rows.x.shape, np.float32)
-        for node, fit in enumerate(self.nodes):
-            self.centred[node] = 2 * self.residual(node, fit.odds)
+        self.nodes = list(self.map(self._fields_alone, everyone, "Fitting fields"))
+        self.centred = self._residuals()  # x less its expectation from the strata alone
         self.variances = mean_squares(self.centred)
+        found = loadings(rows, self.centred) if loadings else np.zeros((rows.n_nodes, 0))
+        sums = found.T.astype(np.float32) @ self.centred
+        spread = np.sqrt(mean_squares(sums))
+        self.loadings, self.state = (found / spread).astype(np.float32), sums / spread[:, None]
+        if len(self.state):
+            self.nodes = list(self.map(lambda node: self.refit(node, []), everyone, "Shared state"))
 
     def with_edges(self, edges: Iterable[Edge]) -> "Model":
         """The fitted model of these hyperedges."""
@@ -61,7 +71,7 @@ class Model:
         model.edges, model.nodes = frozenset(edges), list(self.nodes)
         wanted = by_node(sorted(model.edges))
         changed = sorted({node for edge in model.edges ^ self.edges for node in edge})
-        fits = self.map(lambda node: self._refit(node, wanted.get(node, [])), changed, "Fitting")
+        fits = self.map(lambda node: self.refit(node, wanted.get(node, [])), changed, "Fitting")
         for node, fit in zip(changed, fits, strict=True):
             model.nodes[node] = fit
         return model
@@ -73,95 +83,86 @@ class Model:
         return track(apply(function, nodes), label, len(nodes))
 
     def features(self, node: int, edges: Iterable[Edge]) -> np.ndarray:
-        edges = list(edges)
-        features = np.ones((len(edges), self.rows.n_rows), np.float32)
+        edges, own = list(edges), self.rows.of[node]
+        features = np.ones((len(edges), len(own.x)), np.float32)
         for feature, edge in zip(features, edges, strict=True):
             for other in edge:
                 if other != node:
-                    feature *= self.rows.x[other] - self.rows.means[other]
+                    feature *= self.rows.x[other][own.live] - self.rows.means[other]
         return features
 
-    def residual(self, node: int, odds: np.ndarray) -> np.ndarray:
-        """1 or 0 for x = +1 or -1, less its probability."""
-        return self.rows.x[node] * (odds / (1 + odds))
+    def state_features(self, node: int) -> np.ndarray:
+        """Each factor as the other nodes show it, and the first one's square."""
+        live = self.rows.of[node].live
+        others = self.state[:, live] - np.outer(self.loadings[node], self.centred[node][live])
+        return np.concatenate([others, others[:1] ** 2 / 4])
 
-    def shifted(self, node: int, odds: np.ndarray, log_odds: np.ndarray) -> np.ndarray:
-        """The odds once `log_odds` is added to those of +1, and the fields are refitted."""
-        odds = odds * np.exp(np.clip(-self.rows.x[node] * log_odds, -30, 30))
-        self.rows.fit_fields(node, odds)
-        return odds
-
-    def nudged(self, node: int, odds: np.ndarray, log_odds: np.ndarray) -> np.ndarray:
-        """`shifted`, for `log_odds` that are centred in each stratum: if small, fields stay put."""
-        if np.abs(log_odds).max() > STALE_STEP:
-            return self.shifted(node, odds, log_odds)
-        return odds * np.exp(-self.rows.x[node] * log_odds)
-
-    def curvature(self, node: int) -> Curvature:
-        fit = self.nodes[node]
-        return self._curvature(self.features(node, fit.theta), self.rows.weigh(node, fit.odds))
+    def curvature(self, node: int, fit: NodeFit | None = None) -> Curvature:
+        fit, own = fit or self.nodes[node], self.rows.of[node]
+        features = np.concatenate([self.features(node, fit.theta), self.state_features(node)])
+        return _curvature(own, features, own.weigh(fit.odds))
 
     @cached_property
     def residuals(self) -> np.ndarray:
         """x less its expectation given the strata and all other nodes."""
-        if not self.edges:
-            return self.centred
-        residuals = np.empty_like(self.centred)
-        for node, fit in enumerate(self.nodes):
-            residuals[node] = 2 * self.residual(node, fit.odds)
-        return residuals
+        return self._residuals() if self.edges or len(self.state) else self.centred
 
-    def _fields_alone(self, node: int) -> NodeFit:
-        odds = np.ones(self.rows.n_rows, np.float32)
-        self.rows.fit_fields(node, odds)
-        return NodeFit({}, odds, {})
-
-    def _refit(self, node: int, edges: list[Edge]) -> NodeFit:
-        """Newton's method on θ with the fields profiled out, from the node's present fit."""
-        if not edges:
+    def refit(self, node: int, edges: list[Edge]) -> NodeFit:
+        """Newton's method with the fields profiled out, from the node's present fit."""
+        if not edges and not len(self.state):
             return self._fields_alone(node)
-        start = self.nodes[node]
+        start, own = self.nodes[node], self.rows.of[node]
         odds = start.odds
         if dropped := sorted(start.theta.keys() - set(edges)):
             lost = np.array([start.theta[edge] for edge in dropped], np.float32)
-            odds = self.shifted(node, odds, -lost @ self.features(node, dropped))
-        theta = np.array([start.theta.get(edge, 0.0) for edge in edges])
-        fit = _Refit(self, node, self.features(node, edges), theta, odds)
+            odds = own.shifted(odds, -lost @ self.features(node, dropped))
+        features = np.concatenate([self.features(node, edges), self.state_features(node)])
+        values = np.zeros(len(features))
+        known = np.r_[[start.theta.get(edge, 0.0) for edge in edges], start.response]
+        values[: len(known)] = known
+        fit = _Refit(own, features, values, odds)
         damped_newton.py_func(fit, _Refit.direction, _Refit.largest_change, _Refit.move, TOLERANCE)
-        wald = theta / np.sqrt(fit.covariance.diagonal())
-        return NodeFit(
-            dict(zip(edges, theta.tolist(), strict=True)),
-            fit.odds,
-            dict(zip(edges, wald.tolist(), strict=True)),
-        )
+        z = values / np.sqrt(fit.covariance.diagonal())
+        theta, wald = (dict(zip(edges, part.tolist(), strict=False)) for part in (values, z))
+        return NodeFit(theta, values[len(edges) :], fit.odds, wald)
 
-    def _curvature(self, features: np.ndarray, weights: Weights) -> Curvature:
-        self.rows.project_out_fields(features, weights)
-        scaled = features * np.sqrt(weights.variance / (1 - weights.leverage))
-        information = (scaled @ scaled.T).astype(np.float64)
-        # The second term outweighs the rounding of float32, should two features be equal.
-        information += np.diag(RIDGE + 1e-5 * information.diagonal())
-        return Curvature(features, np.linalg.inv(information), weights)
+    def _fields_alone(self, node: int) -> NodeFit:
+        own = self.rows.of[node]
+        return NodeFit({}, np.zeros(0), own.shifted(np.ones(len(own.x), np.float32), 0.0), {})
+
+    def _residuals(self) -> np.ndarray:
+        residuals = np.zeros(self.rows.x.shape, np.float32)
+        for row, own, fit in zip(residuals, self.rows.of, self.nodes, strict=True):
+            row[own.live] = 2 * own.residual(fit.odds)
+        return residuals
+
+
+def _curvature(rows: NodeRows, features: np.ndarray, weights: Weights) -> Curvature:
+    rows.project_out_fields(features, weights)
+    scaled = features * np.sqrt(weights.variance / (1 - weights.leverage))
+    information = (scaled @ scaled.T).astype(np.float64)
+    # The second term outweighs the rounding of float32, should two features be equal.
+    information += np.diag(RIDGE + 1e-5 * information.diagonal())
+    return Curvature(features, np.linalg.inv(information), weights)
 
 
 @dataclass
 class _Refit:
-    """One node's regression under Newton's method. `theta` is updated in place."""
+    """One node's regression under Newton's method. `values` is updated in place."""
 
-    model: Model
-    node: int
+    rows: NodeRows
     features: np.ndarray
-    theta: np.ndarray
+    values: np.ndarray
     odds: np.ndarray
     moved: float = np.inf  # in log odds, since the curvature was worked out
 
     def direction(self) -> tuple[np.ndarray, float]:
-        weights = self.model.rows.weigh(self.node, self.odds)
+        weights = self.rows.weigh(self.odds)
         if self.moved > STALE_STEP:
-            self.covariance = self.model._curvature(self.features, weights).covariance
+            self.covariance = _curvature(self.rows, self.features, weights).covariance
             self.moved = 0.0
-        residual = self.model.residual(self.node, self.odds) + weights.adjustment
-        gradient = self.features @ residual - RIDGE * self.theta
+        residual = self.rows.residual(self.odds) + weights.adjustment
+        gradient = self.features @ residual - RIDGE * self.values
         step = self.covariance @ gradient
         return step, gradient @ step
 
@@ -170,8 +171,8 @@ class _Refit:
         return float(np.abs(self.change).max())
 
     def move(self, step: np.ndarray, share: float, overshot: bool) -> None:
-        self.theta += share * step
-        self.odds = self.model.shifted(self.node, self.odds, share * self.change)
+        self.values += share * step
+        self.odds = self.rows.shifted(self.odds, share * self.change)
         self.moved += np.inf if overshot else share * float(np.abs(self.change).max())
 
 

@@ -34,26 +34,63 @@ class Rows:
         self.dependent = self.n_trials < self.n_rows
         self.n_clusters = min(self.n_trials, MOST_CLUSTERS)
         self.clusters = (self.trials * self.n_clusters // self.n_trials).astype(np.uint32)
-        self.cluster_shares = np.bincount(self.clusters) / self.n_rows
-        factors = np.zeros((1, self.n_rows)) if strata is None else strata
-        self._factors = np.array([_numbered(factor) for factor in factors])
-        self._firsts = np.r_[0, np.cumsum(self._factors.max(axis=1) + 1)]
-        self._labels = (self._factors + self._firsts[:-1, None]).astype(np.uint32)
-        sizes = np.bincount(self._labels.ravel())
-        self._corrections = sizes / np.maximum(sizes - 1, 1)
+        factors = np.zeros((1, self.n_rows), np.int64) if strata is None else strata
+        self.factors = np.array([_numbered(factor) for factor in factors])
+        self.of = [NodeRows(self, node) for node in range(self.n_nodes)]
 
     def subset(self, chosen: np.ndarray) -> "Rows":
-        rows = Rows(self.x[:, chosen], self.trials[chosen], self._factors[:, chosen])
+        rows = Rows(self.x[:, chosen], self.trials[chosen], self.factors[:, chosen])
         rows.means = self.means  # so that coefficients keep their meaning
         return rows
 
-    def fit_fields(self, node: int, odds: np.ndarray) -> None:
-        field_kernels.fit_fields(self.x[node], odds, self._labels, self._firsts)
+    @cached_property
+    def trials_spanned(self) -> list[np.ndarray]:
+        """For each factor, the number of trials in each of its strata."""
+        cells = (np.unique(factor * self.n_trials + self.trials) for factor in self.factors)
+        return [np.bincount(own // self.n_trials) for own in cells]
 
-    def weigh(self, node: int, odds: np.ndarray) -> Weights:
-        by_row = np.zeros((3, self.n_rows), np.float32)
-        arrays = (*by_row, np.zeros(self._firsts[-1]))
-        field_kernels.weigh(self.x[node], odds, self._labels, self._corrections, arrays)
+    @cached_property
+    def leverages(self) -> tuple[float, float]:
+        """The mean leverage of a trial and of a row, on the fields that span several trials."""
+        of_trials = of_rows = 0.0
+        for factor, spans in zip(self.factors, self.trials_spanned, strict=True):
+            if (shared := spans > 1).any():
+                sizes = np.bincount(factor)[shared]
+                of_trials += np.average(1 / spans[shared], weights=sizes)
+                of_rows += shared.sum() / sizes.sum()
+        return min(of_trials, float(field_kernels.MOST_LEVERAGE)), of_rows
+
+
+class NodeRows:
+    """The rows that say something of one node: those whose strata hold both of its values.
+
+    A unit that is mostly silent has few, since a window without a spike gives its rows away.
+    """
+
+    def __init__(self, rows: Rows, node: int) -> None:
+        live = field_kernels.undecided_rows(rows.x[node], rows.factors)
+        self.live = live if 0 < len(live) < rows.n_rows else slice(None)
+        self.x, self.clusters = rows.x[node, self.live], rows.clusters[self.live]
+        self.n_clusters = rows.n_clusters
+        factors = np.array([_numbered(factor[self.live]) for factor in rows.factors])
+        self._firsts = np.r_[0, np.cumsum(factors.max(axis=1) + 1)]
+        self._labels = (factors + self._firsts[:-1, None]).astype(np.uint32)
+        sizes = np.bincount(self._labels.ravel())
+        self._corrections = sizes / np.maximum(sizes - 1, 1)
+
+    def residual(self, odds: np.ndarray) -> np.ndarray:
+        """1 or 0 for x = +1 or -1, less its probability."""
+        return self.x * (odds / (1 + odds))
+
+    def shifted(self, odds: np.ndarray, log_odds: np.ndarray | float) -> np.ndarray:
+        """The odds once `log_odds` is added to those of +1, and the fields are refitted."""
+        odds = odds * np.exp(np.clip(-self.x * log_odds, -30, 30), dtype=np.float32)
+        field_kernels.fit_fields(self.x, odds, self._labels, self._firsts)
+        return odds
+
+    def weigh(self, odds: np.ndarray) -> Weights:
+        arrays = (*np.zeros((3, len(odds)), np.float32), np.zeros(self._firsts[-1]))
+        field_kernels.weigh(self.x, odds, self._labels, self._corrections, arrays)
         return Weights(*arrays)
 
     def project_out_fields(self, features: np.ndarray, weights: Weights) -> None:
@@ -68,34 +105,9 @@ class Rows:
         return sums
 
     @cached_property
-    def degrees_of_freedom(self) -> float:
-        """Of a variance that is estimated from the trials, less those that the fields use up."""
-        if not self.dependent:
-            return np.inf
-        effective = 1 / float(self.cluster_shares @ self.cluster_shares)
-        return max(effective * (1 - self._leverages[0]) - 1, 0.5)
-
-    def inflation(self, cluster_squares: float, row_squares: float) -> float:
-        """How much dependence within trials raises the variance of a sum; never less than 1."""
-        if not (self.dependent and cluster_squares > row_squares > 0):
-            return 1.0
-        # Fields of few trials absorb part of what a trial's rows share, so that part is scaled up.
-        of_trials, of_rows = self._leverages
-        restored = (1 - min(of_rows, of_trials)) / (1 - of_trials)
-        return 1 + (cluster_squares / row_squares - 1) * restored
-
-    @cached_property
-    def _leverages(self) -> tuple[float, float]:
-        """The mean leverage of a trial and of a row, on the fields that span several trials."""
-        of_trials = of_rows = 0.0
-        for factor in self._factors:
-            sizes = np.bincount(factor)
-            spans = np.bincount(np.unique(factor * self.n_trials + self.trials) // self.n_trials)
-            if (shared := spans > 1).any():
-                of_trials += np.average(1 / spans[shared], weights=sizes[shared])
-                of_rows += shared.sum() / sizes[shared].sum()
-        return min(of_trials, float(field_kernels.MOST_LEVERAGE)), of_rows
+    def cluster_shares(self) -> np.ndarray:
+        return np.bincount(self.clusters, minlength=self.n_clusters) / len(self.x)
 
 
 def _numbered(labels: np.ndarray) -> np.ndarray:
-    return np.unique(labels, return_inverse=True)[1].astype(np.int64)
+    return (np.cumsum(np.bincount(labels) > 0) - 1)[labels]

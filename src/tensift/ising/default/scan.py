@@ -69,16 +69,15 @@ class _Scanner:
     def __init__(self, model: Model, moments: Moments, order: int) -> None:
         self.scratch = threading.local()
         self.residuals = model.residuals
-        # Pairs are tested on residuals alone. So is everything while the model is empty, and one
-        # product then does the work of two.
-        self.centred = self.residuals if order == 2 else model.centred
+        # While the model is empty these are the residuals, and one product does the work of two.
+        self.centred = model.centred
         self.n_parts = 1 if self.centred is self.residuals else 2
         n_nodes, self.n_rows = self.centred.shape
         heads = node_sets(n_nodes, order // 2)
         self.heads = heads[np.argsort(heads[:, -1], kind="stable")]
         self.tails = node_sets(n_nodes, order - order // 2)
         unexplained = np.maximum(mean_squares(self.residuals) / model.variances, 0.01)
-        power = 1 if order == 2 else (2 * order - 1) / order**2
+        power = (2 * order - 1) / order**2
         spread = np.sqrt(model.variances * unexplained**power)
         n_terms = 1 if self.n_parts == 1 else order
         self.head_spread = spread[self.heads].prod(axis=1) * (n_terms * self.n_rows**0.5)

@@ -6,20 +6,19 @@ Every order is scanned in full, so a hyperedge is found even when no subset of i
 from collections import Counter
 from collections.abc import Callable, Iterable
 from functools import reduce
-from itertools import combinations, count
+from itertools import count
 from math import comb
 
 import numpy as np
 
-from tensift.ising.default.evidence import weigh_evidence
+from tensift.ising.default.evidence import free_subsets, weigh_evidence
 from tensift.ising.default.levels import Levels
-from tensift.ising.default.model import Model, mean_squares, proper_subsets
+from tensift.ising.default.model import Model, mean_squares
 from tensift.ising.default.scan import Moments, scan
 from tensift.ising.hypergraphs import Edge
 
 SHORTLIST_FLOOR = 0.72  # of the bar: the scan's z is rough, and the model may yet change
 SHORTLIST_PER_NODE = 30
-STRONG = 0.3  # θ
 FEWEST_ADDED = 4  # to one node in one round; more as its degree grows
 DROP_DEGREE = 10  # a node loses one hyperedge in a round, and another for each so many
 FRUITFUL = 0.25  # after a round in which a smaller share passed, the rest are tested at once
@@ -31,66 +30,76 @@ SETTLED = 0.01  # share of the hyperedges that the last cycle may change
 
 
 class Search:
-    def __init__(self, model: Model, levels: Levels) -> None:
-        self.model = model
-        self.levels = levels
+    """With `groups`, only those and the favoured ones are candidates above order 2."""
+
+    def __init__(self, model: Model, levels: Levels, groups: list[Edge] | None = None) -> None:
+        self.model, self.levels, self._groups = model, levels, groups
         self.z: dict[Edge, float] = {}  # of the latest test of everything that was tested
         self._moments = Moments(model)
         self._shortlists: dict[int, list[Edge]] = {}
         self._scanned: dict[int, tuple[frozenset[Edge], np.ndarray, float]] = {}
         # A test is repeated only when cheap statistics suggest that its verdict could change.
         self._gauges: dict[Edge, float] = {}
+        self._tested_on: dict[Edge, list[int]] = {}
+        self._refits = [0] * model.rows.n_nodes
 
-    def run(self) -> None:
+    def run(self) -> bool:
+        """Returns whether the hypergraph settled. Its every z is then that of the final model."""
+        lowest, *higher = self.levels.orders
         for _ in range(MOST_CYCLES):
             before = self.model.edges
-            for order in self.levels.orders:
+            # Larger groups come before smaller ones, which would else share out their evidence.
+            for order in (lowest, *higher[::-1]):
                 self._grow(order)
             self._prune()
-            if len(self.model.edges ^ before) <= SETTLED * len(before):
-                return
+            if settled := len(self.model.edges ^ before) <= SETTLED * len(before):
+                break
+        self._prune(exact=True)
+        return settled
 
     def _grow(self, order: int) -> None:
         """Add hyperedges in rounds, the best few of each node first: those explain weaker ones."""
         seen = set(self.model.edges)
+        favoured = [edge for edge in self.levels.favoured if len(edge) == order]
         fruitful = True
         for turn in count():
-            bars = self.levels.bars(len(self.model.edges) + 1)
+            n_found = len(self.model.edges) + 1
             if order == 2 or not turn:
-                self._update_shortlist(order, SHORTLIST_FLOOR * bars[order])
-            listed = dict.fromkeys(self._shortlists[order] + _unions(self.model, order))
+                self._update_shortlist(order, SHORTLIST_FLOOR * self.levels.bar(order, n_found))
+            listed = dict.fromkeys(self._shortlists[order] + favoured)
             chosen = [edge for edge in listed if edge not in seen]
             if fruitful:
                 chosen = _spread_out(chosen, lambda node: max(FEWEST_ADDED, self._degree(node)))
             if not chosen:
                 return
             seen.update(chosen)
-            self._test(chosen, bars)
-            passing = [edge for edge in chosen if self.z[edge] > bars[order]]
+            self._test(chosen, n_found)
+            passing = [edge for edge in chosen if self.z[edge] > self.levels.bar(edge, n_found)]
             self._toggle(passing)
             fruitful = len(passing) > FRUITFUL * len(chosen)
 
-    def _prune(self) -> None:
+    def _prune(self, exact: bool = False) -> None:
         """Drop hyperedges a few at a time: of two that stand in for each other, both fail.
 
-        One inside a larger one stays, unreported: the larger would be judged on a worse model.
+        One that a larger one's test leaves free stays, unreported.
         """
         while True:
             edges = self.model.edges
-            self._test(sorted(edges), self.levels.bars(len(edges)))
+            self._test(sorted(edges), len(edges), exact)
             passing = self.levels.passing({edge: self.z[edge] for edge in edges})
-            failing = sorted(edges - passing - proper_subsets(edges), key=lambda e: (self.z[e], e))
+            failing = edges - passing - free_subsets(self.model.rows, edges)
             if not failing:
                 return
-            self._toggle(_spread_out(failing, lambda node: 1 + self._degree(node) // DROP_DEGREE))
+            worst = sorted(failing, key=lambda e: (self.z[e] - self.levels.bar(e, len(edges)), e))
+            self._toggle(_spread_out(worst, lambda node: 1 + self._degree(node) // DROP_DEGREE))
 
     def _update_shortlist(self, order: int, floor: float) -> None:
-        rows = self.model.rows
-        if order in self._scanned and self._scan_holds(order, floor):
-            return
-        self._scanned[order] = (self.model.edges, mean_squares(self.model.residuals), floor)
-        most = SHORTLIST_PER_NODE * rows.n_nodes
-        self._shortlists[order] = scan(self.model, self._moments, order, floor, most)
+        if order > 2 and self._groups is not None:
+            self._shortlists[order] = [edge for edge in self._groups if len(edge) == order]
+        elif not (order in self._scanned and self._scan_holds(order, floor)):
+            self._scanned[order] = (self.model.edges, mean_squares(self.model.residuals), floor)
+            most = SHORTLIST_PER_NODE * self.model.rows.n_nodes
+            self._shortlists[order] = scan(self.model, self._moments, order, floor, most)
 
     def _scan_holds(self, order: int, floor: float) -> bool:
         edges, unexplained, old_floor = self._scanned[order]
@@ -102,20 +111,23 @@ class Search:
         change = np.abs(mean_squares(self.model.residuals) / unexplained - 1).max()
         return change < LARGE_CHANGE and floor > 0.9 * old_floor
 
-    def _test(self, edges: list[Edge], bars: dict[int, float]) -> None:
-        gauges = {edge: self._gauge(edge) for edge in edges}
-        due = [edge for edge in edges if self._in_doubt(edge, gauges[edge], bars[len(edge)])]
-        for edge, evidence in weigh_evidence(self.model, due).items():
+    def _test(self, edges: list[Edge], n_found: int, exact: bool = False) -> None:
+        fits = {edge: [self._refits[node] for node in edge] for edge in edges}
+        gauges = {e: self._gauge(e) for e in edges if fits[e] != self._tested_on.get(e)}
+        bars = {edge: self.levels.bar(edge, n_found) for edge in gauges}
+        due = [edge for edge in gauges if exact or self._in_doubt(edge, gauges[edge], bars[edge])]
+        for edge, evidence in weigh_evidence(self.model, due, bars).items():
             self.z[edge], self._gauges[edge] = evidence.z, gauges[edge]
+            self._tested_on[edge] = fits[edge]
 
     def _gauge(self, edge: Edge) -> float:
         """A number that moves with the z: Wald's for a hyperedge of the model, else the score."""
         model = self.model
         if edge in model.edges:
             return sum(model.nodes[node].wald[edge] for node in edge)
-        centred = model.residuals if len(edge) == 2 else model.centred
         scores = (
-            model.residuals[node] @ reduce(np.multiply, (centred[i] for i in edge if i != node))
+            model.residuals[node]
+            @ reduce(np.multiply, (model.centred[i] for i in edge if i != node))
             for node in edge
         )
         return float(sum(scores))
@@ -130,21 +142,12 @@ class Search:
         if edges:
             self.model = self.model.with_edges(self.model.edges.symmetric_difference(edges))
         for edge in edges:
-            self._gauges.pop(edge)
+            self._gauges.pop(edge, None)
+            for node in edge:
+                self._refits[node] += 1
 
     def _degree(self, node: int) -> int:
         return len(self.model.nodes[node].theta)
-
-
-def _unions(model: Model, order: int) -> list[Edge]:
-    """Candidates that hold several strong hyperedges, which absorb the score that a scan sees."""
-    unions: Counter[Edge] = Counter()
-    for fit in model.nodes:
-        strong = [e for e, theta in fit.theta.items() if len(e) < order and abs(theta) > STRONG]
-        joined = ({*first, *second} for first, second in combinations(strong, 2))
-        unions.update(tuple(sorted(nodes)) for nodes in joined if len(nodes) == order)
-    likeliest = unions.most_common(SHORTLIST_PER_NODE * len(model.nodes))
-    return [edge for edge, overlaps in likeliest if overlaps > 1]
 
 
 def _spread_out(edges: Iterable[Edge], allowance: Callable[[int], int]) -> list[Edge]:

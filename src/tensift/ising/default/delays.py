@@ -1,0 +1,52 @@
+"""Tells a coupling within a row from the shadow that a delayed one casts.
+
+Given a window's totals, an excess of pairs a few rows apart leaves a lack of them in the same row.
+So a pair counts only if its correlogram, which no window shapes, has a peak or a trough at 0.
+"""
+
+from collections.abc import Mapping
+from functools import cache
+
+import numpy as np
+
+from tensift.ising.default.rows import Rows
+from tensift.ising.hypergraphs import Edge
+
+CLEAR_Z = 3.0
+
+
+def delayed_pairs(rows: Rows, weights: Mapping[Edge, float]) -> set[Edge]:
+    """Those pairs whose row in common does not stand out from the lags on both sides."""
+    within = [rows.dependent and spans.max() == 1 for spans in rows.trials_spanned]
+    windows = [np.bincount(factor) for factor in rows.factors[within]]
+    in_runs = [np.count_nonzero(np.diff(own)) == own.max() for own in rows.factors[within]]
+    widths = [
+        int(np.median(sizes)) for sizes, is_run in zip(windows, in_runs, strict=True) if is_run
+    ]
+    if not widths or min(widths) < 2:
+        return set()
+    lags = np.unique(np.linspace(1, min(widths), 8).round().astype(int))
+    same = [(rows.trials[lag:] == rows.trials[:-lag]).astype(np.float32) for lag in lags]
+
+    @cache
+    def centred(node: int) -> np.ndarray:
+        values = rows.x[node] - rows.means[node]
+        for factor in rows.factors[np.logical_not(within)]:
+            values -= (np.bincount(factor, values) / np.bincount(factor)).astype(np.float32)[factor]
+        return values
+
+    def stands_out(edge: Edge) -> bool:
+        one, other = map(centred, edge)
+        sides, squares = [], []
+        for first, second in ((one, other), (other, one)):
+            products = [
+                (first[lag:] * second[:-lag] * own, own.sum())
+                for lag, own in zip(lags, same, strict=True)
+                if own.any()
+            ]
+            sides.append(np.median([values.sum() / count for values, count in products]))
+            squares += [values @ values / count for values, count in products]
+        excess = np.sign(weights[edge]) * (one @ other / rows.n_rows - np.array(sides))
+        return bool(excess.min() > CLEAR_Z * np.sqrt(np.median(squares) / rows.n_rows))
+
+    return {edge for edge in weights if len(edge) == 2 and not stands_out(edge)}
