@@ -1,4 +1,4 @@
-"""Fit a tensor Ising model to each set of samples, and to its shuffled control."""
+"""Fit a tensor Ising model to each set of samples, and to its control."""
 
 from pathlib import Path
 

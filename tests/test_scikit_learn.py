@@ -36,6 +36,9 @@ class IsingOnNumbers(TensorIsing):
     def fit(self, x, y=None):
         return super().fit(recoded(x, lambda numbers: 1 * (numbers > 0.5)))
 
+    def score(self, x, y=None):
+        return super().score(recoded(x, lambda numbers: 1 * (numbers > 0.5)))
+
 
 class ZitsOnNumbers(ZITS):
     def fit(self, x, y=None, *, batches=None):

@@ -25,8 +25,10 @@ def preprocess_spikes(
     areas: Any = (),
     window: Any = None,
     bin: Any = 0.01,
+    min_rate: Any = 2.0,
     min_active: Any = None,
-    coding: Any = 'derivative',
+    coding: Any = None,
+    timescale: Any = 0.05,
     smoothing: Any = 0.016,
     sample: Any = 'bin',
     sample_time: Any = None,
@@ -44,10 +46,14 @@ def preprocess_spikes(
         window: Start and stop of the time analysed, in seconds from each presentation's onset. The
             whole presentation if unset.
         bin: Width of a time bin, in seconds.
-        min_active: Keep units that spike in at least this share of a stimulus's bins. If unset,
-            0.02 (0.25 for `paper`).
-        coding: What +1 means: the smoothed rate is rising (`derivative`), or the bin holds a spike
-            (`spike`).
+        min_rate: Keep units with at least this many spikes a second during a stimulus.
+        min_active: Instead, keep units that spike in at least this share of the bins. For `paper`,
+            0.25.
+        coding: What +1 means: the bin holds a spike (`spike`), or the smoothed rate is rising
+            (`derivative`). If unset, `spike`, and `derivative` for `paper`.
+        timescale: With `spike` coding, each unit's activity in windows of this many seconds (and at
+            least 3 bins) is taken as given, so that only faster coordination is reported. 0 turns
+            that off.
         smoothing: Standard deviation of the Gaussian smoother of the `derivative` coding, in
             seconds.
         sample: What one row is: a time bin of a presentation, or a presentation at one fixed bin,
@@ -110,6 +116,7 @@ def read_spikes(
     presentations: Any = None,
     units: Any = None,
     condition: Any = None,
+    align: Any = None,
     intervals: Any = None,
     duration: Any = None,
     block: Any = None,
@@ -128,8 +135,11 @@ def read_spikes(
             binned counts (.npz), or the id of an Allen session.
         presentations: Table of trials: `start_time`, `stop_time`, `stimulus` and parameters.
         units: Table of the units to use: `unit_id`, and `area` if known.
-        condition: Columns of the trials that make up a condition, or `none`. By default, all but
-            times and identifiers.
+        condition: Columns of the trials that make up a condition, or `none`. By default, those that
+            were set by design or that the spikes follow, as long as each condition keeps its
+            repeats.
+        align: Column of the trials that holds the stimulus's onset, or `start_time`. By default,
+            one whose name and times say so.
         intervals: An NWB file's intervals tables to use as trials. By default, `trials`.
         duration: Seconds that each trial lasts, for events that have no stop time.
         block: Cut the trials into blocks of this many seconds. A recording without trials is always

@@ -3,7 +3,7 @@
 from tensift.spikes import settings as spikes
 
 SPIKE_FIGURES = ["hypergraph", "control", "area_shares", "stimuli", "orders", "rasters"]
-RESULTS["spikes"] = lambda dataset: [*HYPERGRAPH_RESULTS, *figure_files(SPIKE_FIGURES)]
+RESULTS["spikes"] = lambda dataset: [*HYPERGRAPH_RESULTS, "units.tsv", *figure_files(SPIKE_FIGURES)]
 
 
 include: "spikes_demo.smk"
@@ -105,5 +105,22 @@ rule spikes_figures:
         **sized(mb=2000, mb_per_mb=2),
     params:
         job=Job("spikes_figures.py", "Drawing figures"),
+    shell:
+        RUN_JOB
+
+
+rule spikes_units:
+    input:
+        samples=work("samples.npz"),
+        fit=work("fit.json"),
+    output:
+        units=at("units.tsv"),
+    log:
+        log_of("spikes_units"),
+    localrule: True
+    conda:
+        ENV
+    params:
+        job=Job("spikes_units.py", "Listing units"),
     shell:
         RUN_JOB

@@ -1,4 +1,4 @@
-"""Figures by which to judge a fit: the shuffled control, each order's worth, and the columns."""
+"""Figures by which to judge a fit: the control, each order's worth, and the columns."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -18,17 +18,17 @@ NOTHING_FITTED = "Nothing could be fitted."
 
 
 def control_figure(fits: Sequence[IsingFit]) -> Figure:
-    """The number of hyperedges of each order, in the data and in the shuffled control."""
+    """The number of hyperedges of each order, in the data and in the control."""
     rows = [(fit, order) for fit in fits if fit.control is not None for order in fit.orders]
     if not rows:
-        return panels.message_figure("There is no shuffled control for this result.")
+        return panels.message_figure("There is no control for this result.")
     labels = [f"{panels.short(fit.name)}: {order_name(order)}" for fit, order in rows]
     left = 0.2 + panels.LETTER_INCHES * max(map(len, labels))
     size = (3.6, 0.2 + 0.36 * len(rows))
     figure, [axes] = panels.grid(1, 1, size, left=left, top=0.35, right=0.5)
     for label, colour, shift, edges in (
         ("data", style.PALETTE[0], -0.19, [fit.hyperedges for fit, _ in rows]),
-        ("shuffled control", style.GREY, 0.19, [fit.control or () for fit, _ in rows]),
+        ("control", style.GREY, 0.19, [fit.control or () for fit, _ in rows]),
     ):
         counts = [
             Counter(len(edge.nodes) for edge in found)[order]

@@ -1,6 +1,7 @@
 """The methods paragraph of a spike or table analysis, with the run's own numbers."""
 
 from collections.abc import Sequence
+from statistics import median
 
 from tensift import __version__
 from tensift.containers.samples import Samples
@@ -36,7 +37,14 @@ def methods_paragraph(fitted: Results, settings: IsingSettings, row_methods: Seq
         MODEL,
         _lasso(settings) if settings.method == "paper" else _tests(settings, highest, spikes),
     ]
-    if any(fit.control is not None for _, fit in fitted):
+    windows = [round(1000 * samples.timescale) for samples, _ in fitted if samples.timescale]
+    if windows:
+        sentences.append(
+            f"Each unit's number of active bins in windows of about {median(windows):g} ms was "
+            "taken as given. As a control, the fit was repeated after moving each unit's spikes at "
+            "random within those windows, keeping its response and any drive common to many units."
+        )
+    elif any(fit.control is not None for _, fit in fitted):
         sentences.append(
             "As a control, the fit was repeated after shuffling each unit's trials among like "
             "trials close in time."
@@ -57,6 +65,10 @@ def _tests(settings: IsingSettings, highest: int, spikes: bool) -> str:
         f"Fields and {orders} were fitted together by pseudolikelihood. Every candidate was "
         f"tested, with {error_control(settings)} over all orders."
     )
+    if highest > 2:
+        text += " A group was tested against what its pairs and the other hyperedges explain."
+    if spikes and settings.shared_state is not False:
+        text += " Factors that moved many units together were estimated and served as covariates."
     return text + spikes * (
         " The fields followed the response to each condition and slow drift over the recording, "
         "and the tests allowed for dependence within a trial."

@@ -17,6 +17,7 @@ Results = Sequence[tuple[Samples, IsingFit]]
 
 COLUMNS = ("order", "nodes", "weight", "se", "p_value")
 SPIKE_COLUMNS = ("stimulus", "areas")
+UNIT_COLUMNS = ("unit_id", "area", "stimulus", "rate", "used", "state_coupling", "fast_coupling")
 
 
 def are_spikes(results: Results) -> bool:
@@ -41,6 +42,20 @@ def _described(edge: Hyperedge, samples: Samples) -> dict[str, Any]:
         areas = [samples.areas[node] for node in edge.nodes] if samples.areas else []
         row |= {"stimulus": samples.name, "areas": join_names(areas) if any(areas) else ""}
     return row
+
+
+def write_units(path: Path, results: Results) -> None:
+    """A row for each stimulus and unit. One that was not analysed has no couplings."""
+    rows = []
+    for samples, fit in results:
+        slow = dict(zip(samples.nodes, samples.slow_coupling, strict=False))
+        fast = dict(zip(samples.nodes, fit.state_coupling, strict=False))
+        rows += [
+            (u.unit, u.area, samples.name, u.rate, used, slow.get(u.unit), fast.get(u.unit))
+            for u in samples.unit_rates
+            for used in [str(u.unit in samples.nodes and not fit.skipped).lower()]
+        ]
+    write_table(path, {name: [row[i] for row in rows] for i, name in enumerate(UNIT_COLUMNS)})
 
 
 def write_hif(path: Path, results: Results) -> None:

@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import astuple
+from statistics import median
 
 from tensift.containers.samples import Samples
 from tensift.errors import listing
@@ -13,7 +15,7 @@ from tensift.report.summary import Summary, Table
 from tensift.wording import counted
 
 MOST_LISTED = 25  # hyperedges of each stimulus and order
-DESCRIPTIONS = ("Coding:", "Conditions:")  # readers' notes that start so warn of nothing
+DESCRIPTIONS = ("Coding:", "Conditions:", "Trials:")  # readers' notes that start so warn of nothing
 PAPER_CAUTION = (
     "These hyperedges are not tested. The paper's lasso fits one order alone, with no fields, and "
     "can report hundreds of hyperedges in data that has none of that order. Use the default method "
@@ -21,7 +23,12 @@ PAPER_CAUTION = (
 )
 SPIKE_CAUTION = (
     "A coupling is a statistical dependence among the recorded units, not a synapse. An unrecorded "
-    "neuron, or a change of state from trial to trial, can make one."
+    "neuron that drives a few of them can make one."
+)
+STATE_CAUTION = (
+    "Slow shared state is not taken as given here, so arousal, running or a common gain can make "
+    "hyperedges, and the control cannot show it. The error rate covers chance alone. The default "
+    "coding and timescale allow for that state."
 )
 TABLE_CAUTION = (
     "A coupling is a statistical dependence, not a cause: a variable that the table lacks can make "
@@ -40,19 +47,30 @@ def summarise(
     spikes = are_spikes(results)
     fitted = [(samples, fit) for samples, fit in results if not fit.skipped]
     notes = list(reading_notes)
-    notes += _merged((samples.name, samples.notes) for samples, _ in results)
+    described = [note for note in notes if note.startswith(DESCRIPTIONS)]
+    notes = [note for note in notes if note not in described]
+    for own, is_description in ((described, True), (notes, False)):
+        own += _merged(
+            (
+                samples.name,
+                [n for n in samples.notes if n.startswith(DESCRIPTIONS) == is_description],
+            )
+            for samples, _ in results
+        )
     cautions = [PAPER_CAUTION] if settings.method == "paper" and fitted else []
     cautions += _merged((fit.name, [*_control_cautions(fit), *fit.cautions]) for _, fit in fitted)
-    cautions += [note for note in notes if not note.startswith(DESCRIPTIONS)]
+    if spikes and settings.method == "default":
+        cautions += _merged((own.name, [STATE_CAUTION]) for own, _ in fitted if not own.timescale)
+    cautions += notes
     if any(fit.hyperedges for _, fit in fitted):
         cautions.append(SPIKE_CAUTION if spikes else TABLE_CAUTION)
     tables = [_orders_table(fitted), _hyperedges_table(fitted)]
     checks = [_record_table(record), *([_stimuli_table(results)] if spikes else [])]
     return Summary(
         headline=_headline(results, fitted, settings),
-        findings=[_finding(samples, fit) for samples, fit in results],
+        findings=[text for own in results for text in (_finding(*own), _state(*own)) if text],
         cautions=cautions,
-        checks=[note for note in notes if note.startswith(DESCRIPTIONS)],
+        checks=described,
         finding_tables=[table for table in tables if table.rows],
         check_tables=checks,
         methods=methods_paragraph(fitted, settings, row_methods) if fitted else "",
@@ -85,6 +103,8 @@ def _headline(results: Results, fitted: Results, settings: IsingSettings) -> str
     if settings.method == "paper":
         return f"The paper's lasso selected {_in_words(edges)} {where}, with no test."
     each = " in each" if len(fitted) > 1 else ""
+    if are_spikes(results) and not all(samples.timescale for samples, _ in fitted):
+        return f"Found {_in_words(edges)} {where}, with no allowance for slow shared state."
     return f"Found {_in_words(edges)} {where}, with {error_control(settings)}{each}."
 
 
@@ -95,8 +115,34 @@ def _finding(samples: Samples, fit: IsingFit) -> str:
     nodes = counted(len(samples.nodes), "unit" if name else "column")
     text = f"{_in_words(fit.hyperedges)} among {nodes}, in {len(samples.x):,} rows"
     if fit.control is not None:
-        text += f"; {_in_words(fit.control)} in the shuffled control"
-    return f"{name}{text if name else text[0].upper() + text[1:]}.{_power(fit)}"
+        text += f"; {_in_words(fit.control)} in the control"
+    return f"{name}{text if name else text[0].upper() + text[1:]}.{_replication(fit)}{_power(fit)}"
+
+
+def _replication(fit: IsingFit) -> str:
+    if not fit.replication:
+        return ""
+    one, other, both = map(sum, zip(*map(astuple, fit.replication.values()), strict=True))
+    return (
+        f" Fitted on their own, the two halves of the {'trials' if fit.name else 'rows'} give "
+        f"{one:,} and {other:,} hyperedges, of which {both:,} are in both with the same sign."
+    )
+
+
+def _state(samples: Samples, fit: IsingFit) -> str:
+    """What the units share, which is a finding but no interaction."""
+    if not (samples.name and samples.slow_coupling) or fit.skipped:
+        return ""
+    scale = f"windows of {1000 * samples.timescale:.0f} ms" if samples.timescale else "time"
+    fast = "No faster drive is common to many units."
+    if fit.state_factors:
+        fast = f"A faster common drive has {counted(fit.state_factors, 'factor')}."
+    least, middle, most = (own(samples.slow_coupling) for own in (min, median, max))
+    return (
+        f"{samples.name}, shared state: over {scale}, a unit's spike count correlates with that of "
+        f"all others by {middle:.2f} (median; {least:.2f} to {most:.2f}), beyond the response. "
+        f"{fast} See units.tsv."
+    )
 
 
 def _power(fit: IsingFit) -> str:
@@ -118,7 +164,7 @@ def _control_cautions(fit: IsingFit) -> list[str]:
     if not fit.control:
         return []
     return [
-        f"The shuffled control has no interactions, yet gives {_in_words(fit.control)}. As many "
+        f"The control has no interactions, yet gives {_in_words(fit.control)}. As many "
         f"of the {len(fit.hyperedges):,} found in the data, or more, may be false."
     ]
 
@@ -149,15 +195,18 @@ def _orders_table(fitted: Results) -> Table:
             "Order": str(order),
             "Found": f"{_by_order(fit.hyperedges)[order]:,}",
             "In the control": "" if fit.control is None else f"{_by_order(fit.control)[order]:,}",
+            "In each half": f"{halves.one:,} and {halves.other:,}" if halves else "",
+            "In both": f"{halves.both:,}" if halves else "",
             "Detectable |w|": _number(fit.detectable.get(order)),
             "Largest p that passes": _number(fit.thresholds.get(order)),
             "Held-out gain": f"{gain.mean:.2g} ± {gain.se:.2g}" if gain else "",
         }
         for _, fit in fitted
         for order in fit.orders
-        for gain in [fit.gains.get(order)]
+        for gain, halves in [(fit.gains.get(order), fit.replication.get(order))]
     ]
     note = (
+        "Half of the data has less power, so it gives fewer hyperedges. "
         "A coupling of the detectable size among typical nodes is found 4 times in 5. The gain is "
         "what an order adds to the log pseudolikelihood of held-out rows, in nats a row, ± its "
         "standard error. It is exactly 0 if no hyperedge of that order passes without those rows."

@@ -1,16 +1,21 @@
 """The tensor Ising model as a scikit-learn estimator."""
 
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
+import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils import check_array
+from sklearn.utils.validation import check_is_fitted
 
 from tensift.errors import InputError
 from tensift.ising.fit import fit_ising
+from tensift.ising.inputs import checked_signs
+from tensift.ising.likelihood import fitted_fields, log_pseudolikelihood
 from tensift.ising.result import join_names
 from tensift.ising.settings import IsingSettings
 from tensift.settings import checked, with_settings
@@ -26,6 +31,13 @@ class TensorIsing(IsingSettings, BaseEstimator):
     Attributes:
         couplings_: The weight w of each hyperedge, by its sorted column numbers.
         hyperedges_: The table of hyperedges.tsv.
+        nodes_: The name of each column.
+        fields_: The field h of each node, over all strata. It is 0 for the paper's method.
+        terms_: `couplings_`, with the subsets that groups of mostly silent nodes imply. These and
+            `fields_` are the model that `score` uses and that `sample_ising` takes.
+        replication_: By order, what one half of the trials gives, the other, and both.
+        state_factors_: The number of factors of the shared state.
+        state_coupling_: Each node's log odds for one standard deviation of the first factor.
         thresholds_: By order, the largest p-value that passes.
         detectable_: By order, the |w| that would have been found with 80% power.
         gains_: What each order adds to the log pseudolikelihood of held-out rows.
@@ -34,7 +46,11 @@ class TensorIsing(IsingSettings, BaseEstimator):
     """
 
     def fit(
-        self, x: ArrayLike, trials: ArrayLike | None = None, strata: ArrayLike | None = None
+        self,
+        x: ArrayLike,
+        trials: ArrayLike | None = None,
+        strata: ArrayLike | None = None,
+        names: Sequence[str] | None = None,
     ) -> Self:
         """Find the hyperedges. The paper's method uses neither trials nor strata.
 
@@ -43,19 +59,29 @@ class TensorIsing(IsingSettings, BaseEstimator):
             trials: A label for each row. Rows with one label may be dependent.
             strata: One or more columns of labels. Rows with one label share their fields, and the
                 fields of several columns add.
+            names: A name for each column, such as the `nodes` of `Samples`.
         Returns:
             The fitted estimator.
         """
-        names = [str(name) for name in x.columns] if isinstance(x, pd.DataFrame) else None
-        try:
-            rows = check_array(x, input_name="x")
-        except ValueError as error:
-            raise InputError(
-                f"x must have the shape (samples, nodes), and no missing values. {error}"
-            ) from None
+        rows = _signs(x)
+        if names is None:
+            names = (
+                list(x.columns)
+                if isinstance(x, pd.DataFrame)
+                else list(map(str, range(rows.shape[1])))
+            )
+        names = [str(name) for name in names]
+        if len(names) != rows.shape[1]:
+            raise InputError(f"x has {rows.shape[1]} columns, but there are {len(names)} names.")
         fit = fit_ising(rows, checked(IsingSettings, self.get_params()), trials, strata, names)
-        self.n_features_in_ = rows.shape[1]
-        names = names or [str(node) for node in range(self.n_features_in_)]
+        self.n_features_in_, self.nodes_ = rows.shape[1], tuple(names)
+        self.terms_ = fit.couplings
+        for nodes, weight in fit.implied:
+            self.terms_[nodes] = self.terms_.get(nodes, 0.0) + weight
+        is_paper = self.method == "paper"
+        self.fields_ = np.zeros(len(names)) if is_paper else fitted_fields(rows, self.terms_)
+        self.replication_, self.state_factors_ = fit.replication, fit.state_factors
+        self.state_coupling_ = np.array(fit.state_coupling or [0.0] * len(names))
         self.couplings_ = fit.couplings
         self.hyperedges_ = pd.DataFrame(
             [
@@ -71,3 +97,33 @@ class TensorIsing(IsingSettings, BaseEstimator):
         for caution in self.cautions_:
             warnings.warn(caution, stacklevel=2)
         return self
+
+    def score(self, x: ArrayLike, y: None = None) -> float:
+        """How well the model predicts each node of these rows from the others.
+
+        Args:
+            x: Rows like those that were fitted. A DataFrame's columns are matched by name.
+            y: Not used.
+        Returns:
+            The log pseudolikelihood, in nats for each row. Higher is better.
+        """
+        check_is_fitted(self)
+        if isinstance(x, pd.DataFrame) and sorted(map(str, x.columns)) == sorted(set(self.nodes_)):
+            x = x.rename(columns=str)[list(self.nodes_)]
+        rows = _signs(x)
+        if rows.shape[1] != self.n_features_in_:
+            raise InputError(
+                f"X has {rows.shape[1]} features, but {type(self).__name__} is expecting "
+                f"{self.n_features_in_} features as input."
+            )
+        return log_pseudolikelihood(rows, self.terms_, self.fields_)
+
+
+def _signs(x: ArrayLike) -> np.ndarray:
+    try:
+        rows = check_array(x, input_name="x")
+    except ValueError as error:
+        raise InputError(
+            f"x must have the shape (samples, nodes), and no missing values. {error}"
+        ) from None
+    return checked_signs(rows)

@@ -19,7 +19,7 @@ BLAS = ThreadpoolController()
 
 
 def fit_samples(all_samples: Sequence[Samples], settings: IsingSettings) -> list[IsingFit]:
-    """Fit each stimulus or table, and its shuffled control."""
+    """Fit each stimulus or table, and its control."""
     _check_work([samples.x.shape for samples in all_samples if not samples.skipped], settings)
     return [_fit_with_control(samples, settings) for samples in all_samples]
 
@@ -69,7 +69,7 @@ def _fit_with_control(samples: Samples, settings: IsingSettings) -> IsingFit:
     design = (settings, samples.trials, samples.strata, samples.nodes)
     fit = replace(fit_ising(samples.x, *design), name=samples.name)
     if fit.skipped and samples.areas:
-        return replace(fit, skipped=f"{fit.skipped} Lower --min-active.")
+        return replace(fit, skipped=f"{fit.skipped} Lower --min-rate or --min-active.")
     if samples.control is None:
         return fit
     return replace(fit, control=fit_ising(samples.control, *design, appraise=False).hyperedges)
@@ -138,7 +138,8 @@ def _renumbered(fit: IsingFit, columns: list[int], n_columns: int) -> IsingFit:
     of_column = dict(zip(columns, fit.state_coupling, strict=False))
     coupling = tuple(of_column.get(column, 0.0) for column in range(n_columns) if of_column)
     fit = replace(fit, hyperedges=hyperedges, predictable=original(fit.predictable))
-    return replace(fit, state_coupling=coupling)
+    implied = tuple((original(nodes), weight) for nodes, weight in fit.implied)
+    return replace(fit, state_coupling=coupling, implied=implied)
 
 
 def _constant_and_duplicated(x: np.ndarray) -> tuple[tuple[int, ...], tuple[tuple[int, ...], ...]]:

@@ -41,7 +41,9 @@ class IsingFit:
     method: str
     orders: tuple[int, ...]  # those that were searched
     hyperedges: tuple[Hyperedge, ...] = ()  # by order, then by strength of evidence
-    control: tuple[Hyperedge, ...] | None = None  # what the same fit finds in the shuffled control
+    control: tuple[Hyperedge, ...] | None = None  # what the same fit finds in the control
+    # (nodes, w) of the subsets that groups of mostly silent nodes imply, beyond their own weights.
+    implied: tuple[tuple[tuple[int, ...], float], ...] = ()
     # By order; the paper's method leaves these three empty.
     thresholds: dict[int, float] = field(default_factory=dict)  # the largest p-value that passes
     detectable: dict[int, float] = field(default_factory=dict)  # |w| with 80% power, median nodes

@@ -7,12 +7,16 @@ from tensift.spikes.settings import PreprocessSettings
 def row_methods(recording: Recording, settings: PreprocessSettings) -> list[str]:
     is_paper = settings.method == "paper"
     areas = f" of {', '.join(settings.areas)}" if settings.areas else ""
+    if settings.least_active is None:
+        enough = f"at {settings.min_rate:g} Hz or more during a stimulus"
+    else:
+        enough = f"in at least {100 * settings.least_active:g}% of a stimulus's bins"
     sentences = [
         f"Spikes were counted in bins of {1000 * settings.bin:g} ms, and units{areas} that spiked "
-        f"in at least {100 * settings.least_active:g}% of a stimulus's bins were kept."
+        f"{enough} were kept."
     ]
     if recording.time_blocks:
-        length = recording.presentations.stop[0] - recording.presentations.start[0]
+        length = (recording.presentations.stop - recording.presentations.start).max()
         sentences.insert(0, f"Blocks of {length:g} s, locked to no event, served as presentations.")
     if not is_paper and settings.shared_spikes <= 1:
         sentences.append(
@@ -21,7 +25,7 @@ def row_methods(recording: Recording, settings: PreprocessSettings) -> list[str]
         )
     if settings.sample == "presentation":
         sentences.append("Each row was one presentation, at one fixed bin.")
-    if settings.coding == "spike":
+    if settings.codes_spikes:
         sentences.append("A unit was coded +1 in a bin that held a spike, and −1 otherwise.")
     else:
         flat = (

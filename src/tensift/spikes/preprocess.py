@@ -189,8 +189,8 @@ def _with_rows(
     """Fill in the rows and the control, from counts of shape (units, trials, bins)."""
     thin = settings.thin or _thinning(samples.name, settings)
     windows = _windows(ceil(counts.shape[2] / thin), thin, settings)
-    # Windows follow what changes across a pause, and more repeats give more power.
-    groups, notes = like_trials(trials.onsets, trials.conditions, by_pauses=windows is None)
+    # Windows follow what changes over the recording, and more repeats give more power.
+    groups, notes = like_trials(trials.onsets, trials.conditions, in_runs=windows is None)
     rng = np.random.default_rng(settings.random_state)
     shuffles = [shuffled_within(groups, rng) for _ in counts]
 
@@ -241,7 +241,9 @@ def _slow_coupling(
     counts: np.ndarray, groups: np.ndarray, settings: PreprocessSettings
 ) -> tuple[float, ...]:
     """Each unit's correlation with the sum of the others, in windows and beyond the response."""
-    width = max(1, round(settings.timescale / settings.bin)) if settings.timescale else 10**9
+    width = (
+        max(1, round(settings.timescale / settings.bin)) if settings.timescale else counts.shape[2]
+    )
     starts = np.arange(0, counts.shape[2], width)
     order, sizes = np.argsort(groups, kind="stable"), np.bincount(groups)
     excess = np.add.reduceat(counts, starts, axis=2, dtype=np.float32)

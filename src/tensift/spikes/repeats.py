@@ -145,14 +145,16 @@ def _avoid_invalid_times(trials: ChosenTrials, recording: Recording) -> None:
 
 
 def like_trials(
-    onsets: np.ndarray, conditions: np.ndarray, by_pauses: bool
+    onsets: np.ndarray, conditions: np.ndarray, in_runs: bool
 ) -> tuple[np.ndarray, list[str]]:
-    """A label for each set of repeats of one condition that lie close in time, and notes."""
+    """A label for each set of repeats of one condition, `in_runs` close in time; and notes."""
     cells, notes = _pooled(conditions)
+    if not in_runs:
+        return cells, notes
     gaps = np.diff(onsets)
     epochs = np.r_[0, np.cumsum(gaps > max(PAUSE_S, PAUSE * np.median(gaps)))]
     by_epoch = _numbered(cells * len(onsets) + epochs)
-    if by_pauses and len(onsets) >= FEWEST_EPOCH_REPEATS * (by_epoch.max() + 1):
+    if len(onsets) >= FEWEST_EPOCH_REPEATS * (by_epoch.max() + 1):
         cells = by_epoch
     repeats = np.bincount(cells)
     rank = np.argsort(np.argsort(cells, kind="stable")) - (np.cumsum(repeats) - repeats)[cells]
@@ -175,7 +177,7 @@ def _pooled(conditions: np.ndarray) -> tuple[np.ndarray, list[str]]:
         return cells, [f"{single.sum():,} conditions were shown only once, and carry no weight."]
     note = (
         f"{single.sum():,} conditions were shown only once, so they were pooled. Units that prefer "
-        "the same of these conditions can appear coupled, and the shuffled control cannot show it."
+        "the same of these conditions can appear coupled, and the control cannot show it."
     )
     return _numbered(np.where(single, -1, cells)), [note]
 

@@ -22,8 +22,8 @@ class ReadSettings:
     units: File = None
     """Table of the units to use: `unit_id`, and `area` if known."""
     condition: tuple[str, ...] | None = None
-    """Columns of the trials that make up a condition, or `none`. By default, all but times and
-    identifiers."""
+    """Columns of the trials that make up a condition, or `none`. By default, those that were
+    set by design or that the spikes follow, as long as each condition keeps its repeats."""
     align: str | None = None
     """Column of the trials that holds the stimulus's onset, or `start_time`. By default, one whose
     name and times say so."""

@@ -8,6 +8,8 @@ from tensift.containers.spikes import Recording
 SAME_SPIKE_S = 0.0005
 FINEST_CLOCK_S = 0.002  # on a coarser one, true synchrony looks like a shared spike
 COARSE_SHARE = 2 / 3  # so there it takes this much
+FLANK_S = 0.003
+BUSY = 0.5  # meeting a unit that is there this often by chance says nothing
 FEWEST_SHARED = 10
 MOST_SPIKES = 4_000_000  # a longer recording is checked on evenly spread stretches
 STRETCHES = 200
@@ -30,14 +32,18 @@ def find_shared_spikes(
     if clock > FINEST_CLOCK_S:
         least_share = max(least_share, COARSE_SHARE)
     duration = np.minimum(gaps, max(SILENCE_S, clock)).sum() + clock
-    chance = np.minimum(sizes * max(clock, 2 * SAME_SPIKE_S) / duration, 0.99)
-    shared = _coincidences(times, owners, len(units))
-    share = np.minimum(shared / np.maximum(sizes, 1)[:, None], 1)
+    shared = _coincidences(times, owners, len(units), 0.0)
+    # Units that respond together meet more often than their rates say, but at small lags too.
+    lag = clock * np.ceil(FLANK_S / clock - 1e-6)
+    flanks = _coincidences(times, owners, len(units), lag) / 2
+    by_rate = np.outer(sizes, sizes) * max(clock, 2 * SAME_SPIKE_S) / duration
+    expected = np.maximum(by_rate, flanks)
+    share, chance = (np.minimum(n / np.maximum(sizes, 1)[:, None], 1) for n in (shared, expected))
     rank = np.argsort(np.argsort(-sizes, kind="stable"))
-    expected = np.outer(sizes, chance)
     faulty = (
         (rank[:, None] > rank)
-        & ((share - chance) / (1 - chance) >= least_share)
+        & (chance < BUSY)
+        & (share - chance >= least_share * (1 - chance))
         & (shared >= expected + FEWEST_SHARED + 5 * np.sqrt(expected))
     )
     partners = (share * faulty).argmax(axis=1)
@@ -59,14 +65,14 @@ def _sampled_trains(recording: Recording, units: np.ndarray) -> list[np.ndarray]
     return [np.unique(train) for train in trains]
 
 
-def _coincidences(times: np.ndarray, owners: np.ndarray, n_units: int) -> np.ndarray:
-    """For each pair of units, how often they spike at the same moment."""
+def _coincidences(times: np.ndarray, owners: np.ndarray, n_units: int, lag: float) -> np.ndarray:
+    """For each pair of units, how often either spikes `lag` after the other."""
     counts = np.zeros((n_units, n_units), np.int64)
     earlier = np.arange(len(times))
-    lag = 0
-    while len(earlier):
-        lag += 1
-        earlier = earlier[earlier + lag < len(times)]
-        earlier = earlier[times[earlier + lag] - times[earlier] <= SAME_SPIKE_S]
-        np.add.at(counts.reshape(-1), owners[earlier] * n_units + owners[earlier + lag], 1)
+    later = np.maximum(np.searchsorted(times, times + lag - SAME_SPIKE_S), earlier + 1)
+    ends = np.searchsorted(times, times + lag + SAME_SPIKE_S, "right")
+    while (left := later < ends).any():
+        earlier, later, ends = earlier[left], later[left], ends[left]
+        np.add.at(counts.reshape(-1), owners[earlier] * n_units + owners[later], 1)
+        later += 1
     return counts + counts.T

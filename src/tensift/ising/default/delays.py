@@ -17,21 +17,16 @@ CLEAR_Z = 3.0
 
 def delayed_pairs(rows: Rows, weights: Mapping[Edge, float]) -> set[Edge]:
     """Those pairs whose row in common does not stand out from the lags on both sides."""
-    within = [rows.dependent and spans.max() == 1 for spans in rows.trials_spanned]
-    windows = [np.bincount(factor) for factor in rows.factors[within]]
-    in_runs = [np.count_nonzero(np.diff(own)) == own.max() for own in rows.factors[within]]
-    widths = [
-        int(np.median(sizes)) for sizes, is_run in zip(windows, in_runs, strict=True) if is_run
-    ]
-    if not widths or min(widths) < 2:
+    if rows.window_factor is None:
         return set()
-    lags = np.unique(np.linspace(1, min(widths), 8).round().astype(int))
+    width = np.bincount(rows.factors[rows.window_factor]).max()
+    lags = np.unique(np.linspace(1, width, 8).round().astype(int))
     same = [(rows.trials[lag:] == rows.trials[:-lag]).astype(np.float32) for lag in lags]
 
     @cache
     def centred(node: int) -> np.ndarray:
         values = rows.x[node] - rows.means[node]
-        for factor in rows.factors[np.logical_not(within)]:
+        for factor in np.delete(rows.factors, rows.window_factor or 0, axis=0):
             values -= (np.bincount(factor, values) / np.bincount(factor)).astype(np.float32)[factor]
         return values
 

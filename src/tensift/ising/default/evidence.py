@@ -9,12 +9,12 @@ from itertools import combinations
 
 import numpy as np
 
-from tensift.ising.default.evidence_kernels import test_last_feature
+from tensift.ising.default.kernels import test_last_feature
 from tensift.ising.default.model import RIDGE, STALE_STEP, Curvature, Model, by_node
 from tensift.ising.default.rows import Rows, Weights
 from tensift.ising.hypergraphs import Edge
 
-FEW_COINCIDENCES = 10
+FEW_COINCIDENCES = 20
 
 # A hyperedge, and a member that joins the others by pairs alone under the null, which leaves the
 # others free to interact. With EVERYONE, all join by pairs; with NOBODY, every subset is free.
@@ -131,7 +131,10 @@ class _Regression:
     def tests(self, edge: Edge, joinings: list[int]) -> list[_NodeTest]:
         others = [other for other in edge if other != self.node]
         share = -1 if len(edge) == 2 else 1 / len(others)
-        probe = np.prod([self._instrument(other, share) for other in others], axis=0)[None]
+        if is_rare(self.model.rows, edge):  # centring in strata would cost much of its few rows
+            probe = self.model.features(self.node, [edge])
+        else:
+            probe = np.prod([self._instrument(other, share) for other in others], axis=0)[None]
         odds, weights, makeup = self._null(edge, probe)
         tests = []
         for joining in joinings:
@@ -140,9 +143,7 @@ class _Regression:
             rest = [other for other in others if other not in alone]
             sets += [s for n in range(1, len(others)) for s in combinations(rest, n)]
             subsets = [np.prod(list(map(self._centred, own)), axis=0) for own in sets]
-            tests.append(
-                self._test(odds.copy(), weights, np.vstack([makeup, *subsets, probe]), edge)
-            )
+            tests.append(self._test(odds.copy(), weights, np.vstack([makeup, *subsets, probe])))
         return tests
 
     def _centred(self, partner: int) -> np.ndarray:
@@ -187,16 +188,14 @@ class _Regression:
         slopes = curvature.covariance[index] * (np.arange(len(curvature.features)) != index)
         return odds, self.rows.weigh(odds), _along(curvature, slopes)
 
-    def _test(
-        self, odds: np.ndarray, weights: Weights, features: np.ndarray, edge: Edge
-    ) -> _NodeTest:
+    def _test(self, odds: np.ndarray, weights: Weights, features: np.ndarray) -> _NodeTest:
         rows = self.rows
         scores = np.zeros((2, rows.n_clusters))
-        plain = rows.cluster_sums(rows.residual(odds), features[-1])
+        plain = rows.cluster_sums(weights.residual, features[-1])
         scores[1] = plain - plain.sum() * rows.cluster_shares
         rows.project_out_fields(features[-1:], weights)
         root, information, jump, row_squares = test_last_feature(  # (3)
-            *(rows.x, odds, weights.adjustment, weights.leverage, features),
+            *(rows.x, odds, rows.windows, weights.adjustment, weights.leverage, features),
             *(RIDGE, rows.clusters, scores[0]),
         )
         squares = (scores**2).sum(axis=1, keepdims=True)

@@ -16,13 +16,13 @@ from tensift.ising.default.model import Model, proper_subsets
 from tensift.ising.default.rows import Rows
 from tensift.ising.default.search import Search
 from tensift.ising.default.state import state_loadings
-from tensift.ising.default.weights import estimate_weights
+from tensift.ising.default.weights import estimate_weights, implied_subsets
 from tensift.ising.hypergraphs import Edge
 from tensift.ising.result import Hyperedge, IsingFit, replication
 from tensift.ising.settings import IsingSettings
 from tensift.wording import counted
 
-CERTAIN_ODDS = 0.25  # a node is predictable if its odds against no observed value are higher
+CERTAIN = 0.2  # a node is predictable if no row has a higher chance of its other value
 FEW_DEGREES = 20
 MOST_NODES = 5000
 MOST_VALUES = 3 * 10**8  # rows × nodes; each takes about 40 bytes
@@ -50,14 +50,11 @@ def fit_default(
         method="default",
         orders=tuple(levels.orders),
         hyperedges=found.hyperedges,
-        thresholds={
-            order: max(levels.threshold(own, n_found) for own in [order, *favoured])
-            for order in levels.orders
-            for favoured in [(edge for edge in levels.favoured if len(edge) == order)]
-        },
+        implied=implied_subsets(model, {edge.nodes: edge.weight for edge in found.hyperedges}),
+        thresholds={order: levels.largest_threshold(order, n_found) for order in levels.orders},
         state_factors=len(model.state),
         state_coupling=tuple(float(fit.response[0]) for fit in model.nodes if len(fit.response)),
-        predictable=tuple(i for i, fit in enumerate(model.nodes) if fit.odds.max() < CERTAIN_ODDS),
+        predictable=tuple(np.flatnonzero(abs(model.residuals).max(axis=1) < 2 * CERTAIN).tolist()),
         cautions=_cautions(found),
     )
     if halves is None:
@@ -131,7 +128,7 @@ def check_work(shapes: Sequence[tuple[int, int]], order: int, max_work: float) -
             raise InputError(
                 f"{n_rows:,} rows of {n_nodes:,} nodes are too many: the limits are {MOST_NODES:,} "
                 f"nodes and {MOST_VALUES:,} values. Use fewer columns or rows; for spikes, raise "
-                "--min-active or --thin, or choose --areas."
+                "--min-rate or --thin, or choose --areas."
             )
     candidates = [sum(comb(n_nodes, k) for k in range(2, order + 1)) for _, n_nodes in shapes]
     rows = [max(n_rows, FEWEST_COUNTED_ROWS) for n_rows, _ in shapes]
@@ -141,5 +138,5 @@ def check_work(shapes: Sequence[tuple[int, int]], order: int, max_work: float) -
             f"A scan of the {sum(candidates):,} candidates up to order {order} takes {work:,.0f} "
             f"trillion operations, and the whole fit about {work / TRILLIONS_PER_CORE_HOUR:,.1f} "
             f"core-hours. The limit is {max_work:g} trillion. Lower --order or the number of nodes "
-            "or rows (for spikes: --min-active, --areas, --stimulus, --thin), or raise --max-work."
+            "or rows (for spikes: --min-rate, --areas, --stimulus, --thin), or raise --max-work."
         )

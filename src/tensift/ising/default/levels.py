@@ -10,10 +10,8 @@ from tensift.ising.default.model import Model
 from tensift.ising.hypergraphs import Edge
 
 SHARE_GROWTH = 4  # an order gets this many times the share of the one below: it has more candidates
-LEAD_Z = 2.0  # what a pair's score is expected to be, in a group that can just be detected
-CLEAR_Z = 3.0  # a higher score says no more for its groups
 LEADS_PER_NODE = 5
-LEAD_ODDS = 0.1
+LEAST_ODDS = 100.0  # a weaker lead is common by chance, and would gain little
 SMALLEST_P = 1e-300
 
 
@@ -50,6 +48,10 @@ class Levels:
         level += 0 if isinstance(edge, int) else self.favoured.get(edge, 0)
         return min(level * (max(n_found, 1) if self._fdr else 1), 0.5)
 
+    def largest_threshold(self, order: int, n_found: int) -> float:
+        favoured = (self.threshold(edge, n_found) for edge in self.favoured if len(edge) == order)
+        return max(favoured, default=self.threshold(order, n_found))
+
     def bar(self, edge: Edge | int, n_found: int) -> float:
         """The threshold as a value of z."""
         return _quantile(self._degrees, self.threshold(edge, n_found))
@@ -77,19 +79,20 @@ def leads_of(model: Model, orders: range) -> dict[Edge, float]:
     variances = 1 - (rows.x - centred) ** 2
     signs = np.where(rows.means < 0, 1, -1)
     z = (scores + scores.T) / 2 * np.outer(signs, signs) / np.sqrt(variances @ variances.T + 1)
-    log_odds = LEAD_Z * np.minimum(z, CLEAR_Z) - LEAD_Z**2 / 2 + 1e-3 * z.clip(max=100)
-    np.fill_diagonal(log_odds, -np.inf)
+    np.fill_diagonal(z, -np.inf)
     most, leads = LEADS_PER_NODE * rows.n_nodes, {}
-    best: dict[Edge, float] = {(node,): 0.0 for node in range(rows.n_nodes)}
+    sets = np.arange(rows.n_nodes)[:, None]
     for order in orders:
-        sets = np.array(list(best))
-        grown = np.array([*best.values()])[:, None] + log_odds[sets].sum(axis=1)
-        top = np.argsort(-grown, axis=None, kind="stable")[: order * most]
-        best = {}
-        for parent, node in zip(*np.divmod(top, rows.n_nodes), strict=True):
-            if len(best) < most and np.isfinite(grown[parent, node]):
-                best[tuple(sorted([*sets[parent].tolist(), int(node)]))] = grown[parent, node]
-        for edge, total in best.items() if order > 2 else ():
-            if (odds := LEAD_ODDS * np.exp(total)) > 1:
-                leads[edge] = min(float(odds), comb(rows.n_nodes, order))
+        # Each set grows by the nodes whose weakest pair with it is strongest.
+        joining = np.argsort(-z[sets].min(axis=1), axis=1, kind="stable")[:, :LEADS_PER_NODE]
+        grown = np.c_[sets.repeat(joining.shape[1], axis=0), joining.ravel()]
+        sets = np.unique(np.sort(grown, axis=1), axis=0)
+        first, second = np.triu_indices(order, 1)
+        weaker_half = np.sort(z[sets[:, first], sets[:, second]])[:, : (len(first) + 1) // 2]
+        log_odds = len(first) * weaker_half.mean(axis=1)
+        best = np.argsort(-log_odds, kind="stable")[: min(most, np.isfinite(log_odds).sum())]
+        sets, log_odds = sets[best], np.minimum(log_odds[best], np.log(comb(rows.n_nodes, order)))
+        for edge, odds in zip(sets.tolist(), np.exp(log_odds).tolist(), strict=True):
+            if order > 2 and odds > LEAST_ODDS:
+                leads[tuple(edge)] = odds
     return leads

@@ -14,7 +14,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from tensift.ising.default.evidence_kernels import damped_newton
+from tensift.ising.default.kernels import damped_newton
 from tensift.ising.default.rows import NodeRows, Rows, Weights
 from tensift.ising.hypergraphs import Edge
 from tensift.parallel import thread_map
@@ -161,7 +161,7 @@ class _Refit:
         if self.moved > STALE_STEP:
             self.covariance = _curvature(self.rows, self.features, weights).covariance
             self.moved = 0.0
-        residual = self.rows.residual(self.odds) + weights.adjustment
+        residual = weights.residual + weights.adjustment
         gradient = self.features @ residual - RIDGE * self.values
         step = self.covariance @ gradient
         return step, gradient @ step

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from tensift.ising.default import field_kernels
+from tensift.ising.default import kernels
 
 MOST_CLUSTERS = 1024  # more trials are merged: variances are precise enough by then
 
@@ -14,7 +14,8 @@ MOST_CLUSTERS = 1024  # more trials are merged: variances are precise enough by 
 class Weights:
     """One node's rows, at its current fit."""
 
-    variance: np.ndarray  # μ(1-μ)
+    residual: np.ndarray  # 1 or 0 for x = +1 or -1, less its probability μ
+    variance: np.ndarray  # μ(1-μ), or what takes its place within a window
     leverage: np.ndarray  # of a row on its own fields: 1/m in a stratum of m like rows
     # Added to the residuals, this gives the score of the likelihood that is conditional on each
     # stratum's total, to first order. Without it, m repeats inflate a weight by m/(m-1).
@@ -36,7 +37,15 @@ class Rows:
         self.clusters = (self.trials * self.n_clusters // self.n_trials).astype(np.uint32)
         factors = np.zeros((1, self.n_rows), np.int64) if strata is None else strata
         self.factors = np.array([_numbered(factor) for factor in factors])
+        # Short runs of one trial's rows can be conditioned on exactly. One factor may be those.
+        self.window_factor = next(filter(self._is_windows, range(len(self.factors))), None)
         self.of = [NodeRows(self, node) for node in range(self.n_nodes)]
+
+    def _is_windows(self, factor: int) -> bool:
+        labels = self.factors[factor]
+        steps = np.diff(labels) != 0
+        in_trials = steps.sum() == labels.max() and not np.diff(self.trials)[~steps].any()
+        return in_trials and 1 < np.bincount(labels).max() <= kernels.WIDEST_WINDOW
 
     def subset(self, chosen: np.ndarray) -> "Rows":
         rows = Rows(self.x[:, chosen], self.trials[chosen], self.factors[:, chosen])
@@ -44,21 +53,18 @@ class Rows:
         return rows
 
     @cached_property
-    def trials_spanned(self) -> list[np.ndarray]:
-        """For each factor, the number of trials in each of its strata."""
-        cells = (np.unique(factor * self.n_trials + self.trials) for factor in self.factors)
-        return [np.bincount(own // self.n_trials) for own in cells]
-
-    @cached_property
     def leverages(self) -> tuple[float, float]:
         """The mean leverage of a trial and of a row, on the fields that span several trials."""
         of_trials = of_rows = 0.0
-        for factor, spans in zip(self.factors, self.trials_spanned, strict=True):
+        for index, factor in enumerate(self.factors):
+            if index == self.window_factor:
+                continue
+            spans = np.bincount(np.unique(factor * self.n_trials + self.trials) // self.n_trials)
             if (shared := spans > 1).any():
                 sizes = np.bincount(factor)[shared]
                 of_trials += np.average(1 / spans[shared], weights=sizes)
                 of_rows += shared.sum() / sizes.sum()
-        return min(of_trials, float(field_kernels.MOST_LEVERAGE)), of_rows
+        return min(of_trials, float(kernels.MOST_LEVERAGE)), of_rows
 
 
 class NodeRows:
@@ -68,11 +74,17 @@ class NodeRows:
     """
 
     def __init__(self, rows: Rows, node: int) -> None:
-        live = field_kernels.undecided_rows(rows.x[node], rows.factors)
+        live = kernels.undecided_rows(rows.x[node], rows.factors)
         self.live = live if 0 < len(live) < rows.n_rows else slice(None)
         self.x, self.clusters = rows.x[node, self.live], rows.clusters[self.live]
         self.n_clusters = rows.n_clusters
-        factors = np.array([_numbered(factor[self.live]) for factor in rows.factors])
+        own = [_numbered(factor[self.live]) for factor in rows.factors]
+        self.windows = np.zeros(0, np.int64)
+        if rows.window_factor is not None:
+            self.windows = np.flatnonzero(
+                np.diff(own.pop(rows.window_factor), prepend=-1, append=-1)
+            )
+        factors = np.array(own, np.int64).reshape(-1, len(self.x))
         self._firsts = np.r_[0, np.cumsum(factors.max(axis=1) + 1)]
         self._labels = (factors + self._firsts[:-1, None]).astype(np.uint32)
         sizes = np.bincount(self._labels.ravel())
@@ -80,28 +92,35 @@ class NodeRows:
 
     def residual(self, odds: np.ndarray) -> np.ndarray:
         """1 or 0 for x = +1 or -1, less its probability."""
-        return self.x * (odds / (1 + odds))
+        miss, variance = np.empty((2, len(odds)), np.float32)
+        kernels.chances(self.x, odds, self.windows, miss, variance)
+        return self.x * miss
 
     def shifted(self, odds: np.ndarray, log_odds: np.ndarray | float) -> np.ndarray:
         """The odds once `log_odds` is added to those of +1, and the fields are refitted."""
         odds = odds * np.exp(np.clip(-self.x * log_odds, -30, 30), dtype=np.float32)
-        field_kernels.fit_fields(self.x, odds, self._labels, self._firsts)
+        kernels.fit_fields(self.x, odds, self.windows, self._labels, self._firsts)
         return odds
 
     def weigh(self, odds: np.ndarray) -> Weights:
-        arrays = (*np.zeros((3, len(odds)), np.float32), np.zeros(self._firsts[-1]))
-        field_kernels.weigh(self.x, odds, self._labels, self._corrections, arrays)
+        arrays = (*np.zeros((4, len(odds)), np.float32), np.zeros(self._firsts[-1]))
+        kernels.weigh(self.x, odds, self.windows, self._labels, self._corrections, arrays)
         return Weights(*arrays)
 
     def project_out_fields(self, features: np.ndarray, weights: Weights) -> None:
-        field_kernels.project_out(
-            features, weights.variance, weights.inverse_totals, self._labels, self._firsts
+        kernels.project_out(
+            features,
+            weights.variance,
+            weights.inverse_totals,
+            self.windows,
+            self._labels,
+            self._firsts,
         )
 
     def cluster_sums(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         """Of the products of `first` and `second`."""
         sums = np.zeros(self.n_clusters)
-        field_kernels.add_by_label(first, second, self.clusters, sums)
+        kernels.add_by_label(first, second, self.clusters, sums)
         return sums
 
     @cached_property

@@ -9,7 +9,8 @@ from scipy.linalg import eigh
 
 from tensift.ising.default.rows import Rows
 
-PARTNERS = 4  # so many of each node's pairs may be interactions, and then shape no factor
+FEWEST_NODES = 8  # fewer cannot tell a common drive from a group
+PARTNERS = 4  # so many of a node's pairs, or a quarter, may be interactions and shape no factor
 OUTLIER = 3.0  # standard errors
 MOST_FACTORS = 10
 EDGE_MARGIN = 1.1
@@ -20,7 +21,7 @@ def state_loadings(rows: Rows, centred: np.ndarray) -> np.ndarray:
     """(nodes, factors) in log odds. `centred` is x less its expectation from the strata."""
     n_nodes = rows.n_nodes
     factors = np.zeros((n_nodes, 0))
-    if n_nodes < 2 * PARTNERS:
+    if n_nodes < FEWEST_NODES:
         return factors
     scores, precision = _pair_scores(rows, centred)
     while factors.shape[1] < min(MOST_FACTORS, n_nodes // 3):
@@ -52,7 +53,8 @@ def _pair_scores(rows: Rows, centred: np.ndarray) -> tuple[np.ndarray, np.ndarra
 def _largest(matrix: np.ndarray) -> np.ndarray:
     """A mask of the diagonal, and of the entries that are the largest of each row."""
     sizes = np.abs(matrix - np.diag(matrix.diagonal()))
-    mask = sizes >= np.partition(sizes, -PARTNERS, axis=1)[:, [-PARTNERS]]
+    partners = min(PARTNERS, len(matrix) // 4)
+    mask = sizes >= np.partition(sizes, -partners, axis=1)[:, [-partners]]
     return mask | np.eye(len(matrix), dtype=bool)
 
 

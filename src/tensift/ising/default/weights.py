@@ -33,6 +33,17 @@ def estimate_weights(model: Model) -> dict[Edge, tuple[float, float]]:
     }
 
 
+def implied_subsets(model: Model, weights: dict[Edge, float]) -> tuple[tuple[Edge, float], ...]:
+    """What centred groups of mostly silent nodes add to their subsets, where that is left out."""
+    return tuple(
+        (subset, float(weight * np.prod(-means)))
+        for edge, weight in weights.items()
+        for subset in sorted(proper_subsets([edge]))
+        for means in [model.rows.means[[node for node in edge if node not in subset]]]
+        if is_rare(model.rows, edge) or (subset not in model.edges and min(abs(means)) > 0.5)
+    )
+
+
 def _uncentring(model: Model, edges: list[Edge], terms: list[Edge]) -> np.ndarray:
     """The matrix that takes θ of centred products to w of plain ones. Rare groups stay centred."""
     place = {edge: index for index, edge in enumerate(edges)}

@@ -1,13 +1,15 @@
 """Turns a reader's trials into usable presentations, or a recording into blocks of time."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from tensift.containers.spikes import Presentations
-from tensift.errors import InputError
+from tensift.errors import InputError, listing
 from tensift.spikes.read import clocks
-from tensift.spikes.read.conditions import label_trials
+from tensift.spikes.read.conditions import label_trials, spike_counts
+from tensift.spikes.read.onsets import find_onsets
 from tensift.spikes.read.source import Source, TrialTable
 from tensift.spikes.settings import ReadSettings
 
@@ -29,27 +31,45 @@ class Usable:
 def usable_trials(source: Source, trains: list[np.ndarray], settings: ReadSettings) -> Usable:
     spans, margin = clocks.recorded_spans(trains)
     if source.trials is None:
-        if settings.condition:
-            raise InputError("--condition needs trials. List them with --presentations.")
+        if settings.condition or settings.align:
+            raise InputError("--condition and --align need trials. List them with --presentations.")
         size, (start, stop) = len(spans), spans.T
         whole = Presentations(
             np.arange(size), np.full(size, "recording"), start, stop, np.zeros(size, np.int64)
         )
         notes = [f"The recording has {size - 1:,} gap(s) in which no unit spikes."] * (size > 1)
         return _in_blocks(Usable(whole, {}, notes), spans, margin, settings)
-    usable = _listed(source, source.trials, spans, margin, settings)
+    usable = _listed(source, source.trials, trains, spans, margin, settings)
     if settings.block or source.trials.are_epochs:
         return _in_blocks(usable, spans, margin, settings)
     return usable
 
 
 def _listed(
-    source: Source, trials: TrialTable, spans: np.ndarray, margin: float, settings: ReadSettings
+    source: Source,
+    trials: TrialTable,
+    trains: list[np.ndarray],
+    spans: np.ndarray,
+    margin: float,
+    settings: ReadSettings,
 ) -> Usable:
-    start, stop, notes = _in_seconds(trials, source.sample_rate, settings)
-    order = np.argsort(start, kind="stable")
+    unit = settings.event_time_unit or trials.time_unit
+    ticks = clocks.ticks_per_second(unit, settings.sample_rate or source.sample_rate, trials.path)
+    start, stop, notes = _in_seconds(trials, ticks, settings.duration)
     faults = {"no start or stop time": ~np.isfinite(start + stop), "no duration": stop <= start}
     _check_durations((stop - start)[np.isfinite(start + stop)], trials)
+    whole = stop if trials.stop is None else np.fmax(stop, trials.stop / ticks)
+    if found := find_onsets(trials, start, whole, ticks, settings.align):
+        name, onsets = found
+        # A stimulus that never has the event, such as a time of rest, keeps its start.
+        stimuli = trials.columns.get("stimulus", np.zeros(len(start)))
+        faults[f"no time in {name}"] = np.isin(stimuli, stimuli[np.isfinite(onsets)])
+        faults[f"no time in {name}"] &= np.isnan(onsets)
+        start = np.where(np.isnan(onsets), start, onsets)
+        stop = start + settings.duration if settings.duration else stop
+        trials = replace(trials, columns={k: v for k, v in trials.columns.items() if k != name})
+        notes.append(f"Trials: aligned to the column {name}. Choose another with --align.")
+    order = np.argsort(start, kind="stable")
     faults |= {"invalid stimulus": _voided(source, trials, start, stop)} | trials.faults
     if not (source.time_resolution or trials.are_epochs or settings.block):
         faults[OUTSIDE] = ~clocks.is_recorded(start, stop, spans, margin)
@@ -65,19 +85,18 @@ def _listed(
         raise InputError(f"No trial of {trials.path} can be used. {' '.join(notes)}")
     ids = np.flatnonzero(kept[order])
     rows = order[ids]
-    stimulus, condition, described = label_trials(trials, rows, settings.condition)
+    responses = partial(spike_counts, trains, start[rows], stop[rows])
+    stimulus, condition, described = label_trials(trials, rows, settings.condition, responses)
     presentations = Presentations(ids, stimulus, start[rows], stop[rows], condition)
     return Usable(presentations, dropped, notes + described)
 
 
 def _in_seconds(
-    trials: TrialTable, sample_rate: float | None, settings: ReadSettings
+    trials: TrialTable, ticks: float, duration: float | None
 ) -> tuple[np.ndarray, np.ndarray, list[str]]:
-    unit = settings.event_time_unit or trials.time_unit
-    ticks = clocks.ticks_per_second(unit, settings.sample_rate or sample_rate, trials.path)
     start = trials.start / ticks
-    if settings.duration:
-        return start, start + settings.duration, []
+    if duration:
+        return start, start + duration, []
     if trials.stop is not None and np.isfinite(trials.stop).any():
         return start, trials.stop / ticks, []
     spacing = np.diff(np.unique(start[np.isfinite(start)]))
@@ -136,7 +155,10 @@ def _repeated(trials: TrialTable, start: np.ndarray, order: np.ndarray) -> np.nd
 
 
 def _in_blocks(usable: Usable, spans: np.ndarray, margin: float, settings: ReadSettings) -> Usable:
-    """Cut each presentation into whole blocks, which the record then counts in its place."""
+    """Cut each presentation into whole blocks, which the record then counts in its place.
+
+    A stimulus that is always shorter than a block keeps its presentations.
+    """
     whole, length = usable.presentations, settings.block or DEFAULT_BLOCK_S
     counts = np.floor((whole.stop - whole.start) / length + 1e-9)
     if not 0 < counts.sum() <= MAX_TRIALS:
@@ -144,20 +166,24 @@ def _in_blocks(usable: Usable, spans: np.ndarray, margin: float, settings: ReadS
             f"{settings.input} gives {counts.sum():,.0f} blocks of {length:g} s, and 1 to "
             f"{MAX_TRIALS:,} are needed. Set another --block, or check the unit of its times."
         )
-    parents = np.repeat(np.arange(len(whole)), counts.astype(np.int64))
+    is_cut = np.isin(whole.stimulus, whole.stimulus[counts > 0])
+    parents = np.repeat(np.arange(len(whole)), np.where(is_cut, counts, 1).astype(np.int64))
     start = (
         whole.start[parents]
         + (np.arange(len(parents)) - np.searchsorted(parents, parents)) * length
     )
-    blocks = replace(whole.select(parents), start=start, stop=start + length)
+    stop = np.where(is_cut[parents], start + length, whole.stop[parents])
+    blocks = replace(whole.select(parents), start=start, stop=stop)
     order = np.argsort(start, kind="stable")
     blocks = replace(blocks.select(order), id=np.arange(len(order)))
     recorded = clocks.is_recorded(blocks.start, blocks.stop, spans, margin)
     if not recorded.any():
         raise InputError(f"Every block of time in {settings.input} lies {OUTSIDE}.")
-    dropped = usable.dropped | ({} if recorded.all() else {OUTSIDE: int((~recorded).sum())})
+    lost = {"shorter than a block": is_cut & (counts == 0), OUTSIDE: ~recorded}
+    dropped = usable.dropped | {why: int(own.sum()) for why, own in lost.items() if own.any()}
+    kept_whole = listing(dict.fromkeys(whole.stimulus[~is_cut].tolist()))
     note = (
         f"The recording is analysed in {recorded.sum():,} blocks of {length:g} s, not in trials. "
         "Any response to a stimulus or to behaviour stays in the data, and can look like coupling."
-    )
+    ) + (f" These stimuli are shorter, and keep their trials: {kept_whole}." if kept_whole else "")
     return Usable(blocks.select(recorded), dropped, [*usable.notes, note], time_blocks=True)

@@ -108,7 +108,7 @@ def _read_source(files: inputs.SpikeFiles, settings: ReadSettings) -> Source:
         return read_spike_table(files.spikes)
     from tensift.spikes.read.binned import read_binned
 
-    for name in ("presentations", "duration", "block", "time_unit", "event_time_unit"):
+    for name in ("presentations", "duration", "block", "align", "time_unit", "event_time_unit"):
         if getattr(settings, name):
             raise InputError(
                 f"{files.spikes} is already cut into trials and bins, so '{name}' does not apply. "
