@@ -23,14 +23,15 @@ def signs(couplings):
     return {edge: weight > 0 for edge, weight in couplings.items()}
 
 
-def is_wrong(make, rng):
+def fitted(make, rng):
     case = make(rng)
-    return bool(case.fit().couplings.keys() - case.truth.keys())
+    return case.fit(), case.truth
 
 
 def null_rows(nulls):
     for name, make in nulls.items():
-        wrong = sum(on_all_cores(partial(is_wrong, make), seeded(name, NULL_RUNS)))
+        runs = on_all_cores(partial(fitted, make), seeded(name, NULL_RUNS))
+        wrong = sum(bool(fit.couplings.keys() - truth.keys()) for fit, truth in runs)
         result = f"{wrong} of {NULL_RUNS} ({wrong / NULL_RUNS:.1%})"
         yield Row(name, result, f"5%: at most {MOST_FALSE_RUNS}", wrong <= MOST_FALSE_RUNS)
 
@@ -98,7 +99,7 @@ def ising_nulls_state():
 
 
 def order_nulls():
-    from ising_cases import coupled_spikes
+    from ising_cases import coupled_spikes, in_state, up_and_down
 
     clique = list(combinations(range(4), 2))
     webs = [*clique, (4, 5), (4, 6), (5, 6), (6, 7)]
@@ -114,6 +115,12 @@ def order_nulls():
         "Barely detectable triples (odds × 15)": partial(
             coupled_spikes, groups=triples, strength=np.log(15)
         ),
+        "Pairs with shared spikes, in up and down states": partial(
+            in_state, log_gain=up_and_down, groups=webs, min_rate=0
+        ),
+        "Triples with shared spikes, in up and down states": partial(
+            in_state, log_gain=up_and_down, groups=triples, min_rate=0
+        ),
     }
 
 
@@ -122,7 +129,8 @@ def ising_nulls_order():
     """Runs with a false hyperedge, in spikes that have only pairs, or only triples.
 
     20 units on in 3 to 12% of 7,500 bins. Ten pairs join four units and three more all to all; or
-    three triples have higher odds when all of their units are on. Orders 2 to 4 are searched.
+    three triples have higher odds when all of their units are on. In the last two rows, the same
+    groups share spikes among the units of `ising_nulls_state`. Orders 2 to 4 are searched.
     """
     yield from null_rows(order_nulls())
 
@@ -167,18 +175,20 @@ def ising_nulls_real():
     yield from null_rows(nulls)
 
 
-def recovery_rates(n_rows):
+def recovered(n_rows, rng):
     from ising_cases import regular
 
     from tensift.ising.paper.lasso import merge_nodes, nodewise_lasso_path
 
-    ours, lasso = [], []
-    for rng in seeded(f"recovery {n_rows}", RECOVERY_RUNS):
-        case = regular(rng, n_rows, 32, {4: 3})
-        ours.append(signs(case.fit().couplings) == signs(case.truth))
-        path = nodewise_lasso_path(case.x, 4, LAMBDAS)
-        lasso.append([signs(merge_nodes(nodes)) == signs(case.truth) for nodes in path])
-    return np.mean(ours), np.mean(lasso, axis=0).max(), np.any(lasso, axis=1).mean()
+    case = regular(rng, n_rows, 32, {4: 3})
+    path = map(merge_nodes, nodewise_lasso_path(case.x, 4, LAMBDAS))
+    return [signs(found) == signs(case.truth) for found in (case.fit().couplings, *path)]
+
+
+def recovery_rates(n_rows):
+    rngs = seeded(f"recovery {n_rows}", RECOVERY_RUNS)
+    runs = np.array(on_all_cores(partial(recovered, n_rows), rngs))
+    return runs[:, 0].mean(), runs[:, 1:].mean(axis=0).max(), runs[:, 1:].any(axis=1).mean()
 
 
 def rows_needed(rates):
@@ -229,12 +239,10 @@ def ising_intervals():
         )
     for name, make in models.items():
         exact, covered = [], []
-        for rng in seeded(name, 100):
-            case = make(rng)
-            fit = case.fit()
-            exact.append(signs(fit.couplings) == signs(case.truth))
+        for fit, planted in on_all_cores(partial(fitted, make), seeded(name, 100)):
+            exact.append(signs(fit.couplings) == signs(planted))
             for edge in fit.hyperedges:
-                if abs(truth := case.truth.get(edge.nodes, 0)) >= CLEAR_Z * edge.se:
+                if abs(truth := planted.get(edge.nodes, 0)) >= CLEAR_Z * edge.se:
                     covered.append(abs(edge.weight - truth) <= 1.96 * edge.se)
         yield Row(
             f"{name}: exact recovery", f"{np.mean(exact):.0%}", "≥ 80%", np.mean(exact) >= 0.8

@@ -152,14 +152,22 @@ def fast_gain(rng, shape):
     return 0.4 * smooth(rng, (*shape[:2], 1), rng.integers(1, 3)) * rng.uniform(0, 2, shape[2])
 
 
-def in_state(rng, log_gain=None, jitter=0.0, shape=(300, 50, 24), **settings):
-    """Independent units of 4 to 20 Hz, with a fourfold response, and a state that they share."""
+def in_state(rng, log_gain=None, jitter=0.0, shape=(300, 50, 24), groups=(), **settings):
+    """Independent units of 4 to 20 Hz, with a fourfold response, and a state that they share.
+
+    Each of `groups` also has a source of spikes of its own, of 0.7 Hz in the same state.
+    """
     n_trials, n_bins, n_units = shape
     onsets = rng.uniform(7, 12, n_units) + jitter / BIN_S * rng.normal(size=(n_trials, 1, 1))
     response = 1 + 3 * np.exp(-((np.arange(n_bins)[:, None] - onsets) ** 2) / 8)
     gain = np.exp(log_gain(rng, shape)) if log_gain else 1
     counts = rng.poisson(rng.uniform(0.04, 0.2, n_units) * response * gain)
-    return preprocessed(counts, np.arange(n_trials) % 4, **settings)
+    for group in groups:
+        shared = rng.poisson(0.007 * np.broadcast_to(response * gain, shape)[:, :, group[:1]])
+        counts[:, :, group] += shared
+    case = preprocessed(counts, np.arange(n_trials) % 4, **settings)
+    subsets = (s for own in groups for k in range(2, len(own) + 1) for s in combinations(own, k))
+    return replace(case, truth=dict.fromkeys(subsets, 1.0))
 
 
 def coupled_spikes(rng, groups, strength, shape=(300, 25, 20)):

@@ -125,10 +125,10 @@ def test_weights_are_unbiased_and_intervals_cover_with_few_repeats(repeats):
 
 def test_repeating_the_rows_of_a_trial_adds_no_evidence():
     _, x = planted(0, 800, 8, {2: 1})
-    once, thrice = fit(x), fit(x.repeat(3, axis=0), np.arange(2400) // 3)
-    for first, second in zip(once.hyperedges, thrice.hyperedges, strict=True):
-        assert second.se == pytest.approx(first.se, rel=0.02)
-        assert np.log(second.p_value) == pytest.approx(np.log(first.p_value), rel=0.15)
+    fits = (fit(x.repeat(n, axis=0), np.arange(800 * n) // n).hyperedges for n in (1, 2, 4))
+    for first, second, fourth in zip(*fits, strict=True):
+        assert fourth.se == pytest.approx(second.se, rel=0.02)
+        assert np.log(fourth.p_value) == pytest.approx(np.log(first.p_value), rel=0.15)
 
 
 def test_false_discovery_rate_finds_more_and_few_are_false():

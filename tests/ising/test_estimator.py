@@ -32,6 +32,33 @@ def test_codings_and_labels_of_any_type_give_one_result(x):
     assert list(plain.hyperedges_) == ["order", "nodes", "weight", "se", "p_value"]
 
 
+def test_fields_names_and_score():
+    fields = [0.5, -0.4, 0.3, 0.0, -0.2, 0.1]
+    rows = pd.DataFrame(sample_ising(TRUTH, 6, 20_000, fields, 0, sweeps=20), columns=[*"abcdef"])
+    ising = TensorIsing().fit(rows.to_numpy(), names=[*"abcdef"])
+    assert ising.nodes_ == (*"abcdef",)
+    assert ising.fields_ == pytest.approx(fields, abs=0.04)
+
+    def energy(x):
+        terms = (w * x[:, list(edge)].prod(axis=1) for edge, w in ising.couplings_.items())
+        return x @ ising.fields_ + sum(terms)
+
+    held = rows[:200].to_numpy()
+    flipped = [energy(held * (1 - 2 * one)) - energy(held) for one in np.eye(6)]
+    expected = -np.logaddexp(0, flipped).sum() / 200
+    assert ising.score(rows[:200][[*"fedcba"]]) == pytest.approx(expected)
+
+
+def test_the_terms_of_a_rare_group_predict_new_rows():
+    rng = np.random.default_rng(0)
+    x = rng.random((2, 8000, 8)) < 0.04
+    x[:, :40, :3] = True
+    ising = TensorIsing().fit(x[0])
+    assert (0, 1, 2) in ising.couplings_
+    alone = TensorIsing().fit(rng.permuted(x[0], axis=0))
+    assert ising.score(x[1]) > alone.score(x[1]) + 0.01
+
+
 def test_the_papers_method_is_the_lasso(x):
     model = TensorIsing(order=3, method="paper", penalty=0.08, rule="or").fit(x)
     assert model.couplings_ == fit_nodewise(x, 3, penalty=0.08, rule="or").couplings != {}

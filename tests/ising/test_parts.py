@@ -57,16 +57,18 @@ def test_the_scan_scores_every_candidate_once(order, n_nodes, coupled):
             if heads[head, -1] < tails[tail, 0]:
                 scores.append(((*heads[head].tolist(), *tails[tail].tolist()), score))
     assert sorted(edge for edge, _ in scores) == list(combinations(range(n_nodes), order))
-    others = model.residuals if order == 2 else model.centred
+    others = model.centred
     for edge, score in scores[::7]:
         terms = [model.residuals[r] @ others[[i for i in edge if i != r]].prod(0) for r in edge]
-        expected = sum(terms) if coupled and order > 2 else terms[0]
+        expected = sum(terms) if coupled else terms[0]
         assert score == pytest.approx(expected, abs=0.01)
 
 
-def test_levels_add_up_over_all_candidates():
-    thresholds = Levels(9, range(2, 5), 0.05, False, np.inf).thresholds(30)
-    assert 36 * thresholds[2] + 84 * thresholds[3] + 126 * thresholds[4] == pytest.approx(0.05)
+@pytest.mark.parametrize("leads", [{}, {(0, 1, 2): 200.0, (1, 2, 3, 4): 150.0, (0, 2, 4, 6): 1e9}])
+def test_levels_add_up_over_all_candidates(leads):
+    levels = Levels(9, range(2, 5), 0.05, False, np.inf, leads)
+    candidates = [edge for order in (2, 3, 4) for edge in combinations(range(9), order)]
+    assert sum(levels.threshold(edge, 30) for edge in candidates) == pytest.approx(0.05)
 
 
 @given(st.lists(st.floats(0, 4), min_size=10, max_size=10))

@@ -80,10 +80,10 @@ def test_the_summary_gives_control_power_and_skipped_stimuli(tmp_path):
     settings = IsingSettings(level=0.01, error_rate="fdr")
     summary = summarise(RESULTS, [], settings, (), rows)
     assert "1 pair and 1 triple in an analysis of 1 stimulus (1 skipped)" in summary.headline
-    assert "1 pair in the shuffled control" in summary.findings[0]
+    assert "1 pair in the control" in summary.findings[0]
     assert "a size of 0.33 for 4-way" in summary.findings[0]
     assert summary.findings[1] == "gabors: skipped. Too few active units."
-    assert "shuffled control" in summary.cautions[0]
+    assert "The control" in summary.cautions[0]
     for words in ("bins of 5 ms", "held a spike", "false discovery rate held at 1%", "4 units"):
         assert words in summary.methods
 

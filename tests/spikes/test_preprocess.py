@@ -87,20 +87,22 @@ def test_the_papers_rows_match_a_plain_reference():
 
 
 def test_edges_of_a_trial_neither_rise_nor_fall():
-    rising = prepared(recording(poisson(20, rate=100)), thin=1).x.reshape(120, 24, 20)
+    rising = prepared(recording(poisson(20, rate=100)), coding="derivative", thin=1).x.reshape(
+        120, 24, 20
+    )
     assert np.abs(rising.mean(axis=(0, 2))).max() < 0.1
 
 
-def test_spike_coding_marks_bins_and_the_control_keeps_each_stratum():
+def test_spike_coding_marks_bins_and_the_control_keeps_each_window():
     spikes = recording(poisson(), conditions=np.arange(120) % 4)
-    samples = prepared(spikes, coding="spike", window=(0.05, 0.155), bin=0.02, areas=("B",))
+    samples = prepared(spikes, window=(0.05, 0.155), bin=0.02, areas=("B",))
     counts = bin_spikes(spikes, ONSETS, (0.05, 0.15), 0.02, [1, 3, 5])
     assert np.array_equal(samples.x > 0, counts.reshape(-1, 3) > 0)
     assert samples.nodes == ("u1", "u3", "u5")
     assert not np.array_equal(samples.x, samples.control)
     assert (
         not pd.DataFrame(samples.x - samples.control)
-        .groupby(samples.strata[:, 0])
+        .groupby(samples.strata[:, 1])
         .sum()
         .any(axis=None)
     )
@@ -127,9 +129,9 @@ def test_a_probes_dropout_gives_no_hyperedge():
     gaps = np.column_stack([ONSETS[::5], ONSETS[::5] + 0.25])
     trains[:3] = [train[train % 2.5 > 0.25] for train in trains[:3]]
     unaware = recording(trains)
-    assert fitted(prepared(unaware, coding="spike")).hyperedges
+    assert fitted(prepared(unaware, timescale=0)).hyperedges
     aware = replace(unaware, invalid_times=gaps, invalid_units=np.tile(np.arange(6) < 3, (24, 1)))
-    samples = prepared(aware, coding="spike")
+    samples = prepared(aware, timescale=0)
     assert (samples.n_trials, len(samples.nodes)) == (96, 6)
     assert not fitted(samples).hyperedges
 
@@ -166,7 +168,7 @@ def test_a_stimulus_with_too_few_active_units_does_not_stop_the_others():
         PreprocessSettings(stimulus=("b", "a")),
     )
     assert "Too few active units: 0 of 6" in quiet.skipped
-    assert (busy.skipped, busy.x.shape) == ("", (60 * 12, 6))
+    assert (busy.skipped, busy.x.shape) == ("", (60 * 25, 6))
 
 
 def test_single_repeats_are_pooled_and_windows_never_overlap():
@@ -178,7 +180,7 @@ def test_single_repeats_are_pooled_and_windows_never_overlap():
 
 def test_like_trials_end_at_pauses_and_shuffles_stay_among_them():
     conditions, onsets = np.arange(40) % 4, np.arange(40.0) + 1000 * (np.arange(40) >= 20)
-    groups, _ = like_trials(onsets, conditions)
+    groups, _ = like_trials(onsets, conditions, in_runs=True)
     assert np.array_equal(groups, 2 * conditions + (onsets > 1000))
     order = shuffled_within(groups, np.random.default_rng(0))
     assert np.array_equal(groups[order], groups)
@@ -203,6 +205,6 @@ def test_impossible_settings_are_refused(settings, message):
 def test_the_real_flashes_have_the_known_units_and_sorting_fault(shared_data):
     flashes = read_spikes(shared_data / "allen_flashes" / "counts.npz")
     assert len(prepared(flashes, method="paper").nodes) == 19
-    samples = prepared(flashes)
+    samples = prepared(flashes, min_active=0.02)
     assert len(samples.nodes) + len(samples.shared_spikes) == 283
     assert len({"213", "214", "232"} & set(samples.nodes)) == 1

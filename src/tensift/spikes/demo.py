@@ -1,8 +1,9 @@
 """A small simulated session with planted hyperedges, and the score of a result against them.
 
-Every unit answers a stimulus in waves, and either joins a wave with a spike or skips it. The
-choices of a planted hyperedge's units follow an Ising model with that one coupling, so the units of
-a triple are independent two by two. All other choices, and the background spikes, are independent.
+Every unit answers a stimulus with a volley of waves 10 ms apart, and either joins a wave with a
+spike or skips it. The choices of a planted hyperedge's units follow an Ising model with that one
+coupling, so the units of a triple are independent two by two. All other choices, and the background
+spikes, are independent.
 """
 
 from pathlib import Path
@@ -31,7 +32,8 @@ DESIGN = {
     "drifting_gratings": ("orientation", (0.0, 45.0, 90.0, 135.0), 40, 0.5),
     "flashes": ("color", ("-1.0", "1.0"), 160, 0.25),
 }
-WAVE_S, LATENCY_S, JITTER_S, PAUSE_S = 0.125, 0.07, 0.005, 0.25
+WAVES_S = np.arange(0.055, 0.15, 0.01)  # from the start of each cycle
+CYCLE_S, JITTER_S, PAUSE_S = 0.25, 0.0015, 0.25
 BACKGROUND_HZ = (1.0, 4.0)
 
 
@@ -69,7 +71,7 @@ def _evoked_spikes(
     planted: dict[tuple[int, ...], float],
     rng: np.random.Generator,
 ) -> list[np.ndarray]:
-    waves = start[:, None] + np.arange(LATENCY_S, duration, WAVE_S)
+    waves = start[:, None] + np.add.outer(np.arange(0, duration, CYCLE_S), WAVES_S).ravel()
     tuning = rng.uniform(0.2, 0.8, (N_UNITS, shown.max() + 1))
     tuning[[unit for edge in planted for unit in edge]] = 0.5
     joins = np.where(rng.random((N_UNITS, *waves.shape)) < tuning[:, shown, None], 1, -1)

@@ -107,14 +107,15 @@ def _stimulus_samples(
 ) -> Samples:
     may_cut = settings.method == "default" and settings.sample == "bin"
     trials = choose_trials(recording, stimulus, units, settings.window, settings.bin, may_cut)
+    shown = trials.uncut or trials
     empty = Samples(
         name=stimulus,
         x=np.empty((0, 0), np.int8),
         nodes=(),
         units_total=len(units),
-        n_trials=len(trials.onsets),
-        n_conditions=len(np.unique(trials.conditions)),
-        window=trials.window,
+        n_trials=len(shown.onsets),
+        n_conditions=len(np.unique(shown.conditions)),
+        window=shown.window,
         notes=tuple(trials.notes),
     )
     if obstacle := _obstacle(trials, settings):

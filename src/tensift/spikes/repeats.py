@@ -1,6 +1,6 @@
 """Which presentations of a stimulus are used, and which of them are alike."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -31,6 +31,7 @@ class ChosenTrials:
     notes: list[str]
     # If presentations were cut into pieces, a label for those that may be dependent.
     stretches: np.ndarray | None = None
+    uncut: "ChosenTrials | None" = None  # the presentations themselves, with their usual length
 
     def leave_out(self, unwanted: np.ndarray, reason: str) -> None:
         if unwanted.any():
@@ -107,9 +108,9 @@ def _in_pieces(whole: ChosenTrials, durations: np.ndarray, bin_s: float) -> Chos
     order = np.argsort(onsets, kind="stable")
     stretches = parent * (counts.max() + 1) + (place * length // PIECES_S[0]).astype(np.int64)
     conditions = np.where(late, -1, alike)[order]
-    return ChosenTrials(
-        onsets[order], conditions, (0.0, length), whole.units, len(parent), notes, stretches[order]
-    )
+    pieces = ChosenTrials(onsets[order], conditions, (0.0, length), whole.units, len(parent), notes)
+    usual = max(whole_bins(float(np.median(durations)), bin_s) * bin_s, length)
+    return replace(pieces, stretches=stretches[order], uncut=replace(whole, window=(0.0, usual)))
 
 
 def _overlapping(onsets: np.ndarray, length: float) -> np.ndarray:

@@ -81,6 +81,7 @@ def _presentations(file: h5py.File, path: Path) -> TrialTable | None:
     trials = nwb_tables.read_intervals(tables, path)
     names, rows = np.unique(trials.columns["stimulus"], return_inverse=True)
     trials.columns["stimulus"] = np.array([_stimulus_name(str(name)) for name in names])[rows]
+    trials.is_design = True
     return trials
 
 

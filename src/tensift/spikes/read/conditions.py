@@ -54,7 +54,7 @@ def label_trials(
     for name in dict.fromkeys(stimulus.tolist()):
         own = np.flatnonzero(stimulus == name)
         varying = {key: values[own] for key, values in parameters.items() if _varies(values[own])}
-        if chosen is None and varying:
+        if chosen is None and varying and not trials.is_design:
             for key, why in _rejected(varying, responses(own)).items():
                 rejected.setdefault(why, {})[key] = None
                 del varying[key]

@@ -47,6 +47,8 @@ def read_recording(settings: ReadSettings, exported: Path | None = None) -> Reco
     listed = side_tables.read_unit_table(files.units) if files.units else None
     source = _read_source(files, settings)
     source.trials = trials or source.trials
+    if exported and source.trials and not settings.presentations:
+        source.trials.is_design = True
     if files.invalid_times:
         source.invalid_times += side_tables.read_invalid_times(files.invalid_times)
     if exported and settings.units:  # the user's table adds to allensdk's areas and probes

@@ -38,6 +38,7 @@ class TrialTable:
     columns: dict[str, NDArray[np.str_]]  # the stimulus, its parameters and whatever else there is
     time_unit: TimeUnit = "s"
     are_epochs: bool = False  # long stretches of a recording, to be cut into blocks
+    is_design: bool = False  # every column is known to be a parameter of the stimulus
     faults: dict[str, NDArray[np.bool_]] = field(default_factory=dict)  # rows to drop, by reason
 
 
