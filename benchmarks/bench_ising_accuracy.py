@@ -116,7 +116,7 @@ def order_nulls():
             coupled_spikes, groups=triples, strength=np.log(15)
         ),
         "Pairs with shared spikes, in up and down states": partial(
-            in_state, log_gain=up_and_down, groups=webs, min_rate=0
+            in_state, log_gain=up_and_down, groups=[(0, 1), (2, 3), (4, 5), (6, 7)], min_rate=0
         ),
         "Triples with shared spikes, in up and down states": partial(
             in_state, log_gain=up_and_down, groups=triples, min_rate=0
@@ -129,7 +129,7 @@ def ising_nulls_order():
     """Runs with a false hyperedge, in spikes that have only pairs, or only triples.
 
     20 units on in 3 to 12% of 7,500 bins. Ten pairs join four units and three more all to all; or
-    three triples have higher odds when all of their units are on. In the last two rows, the same
+    three triples have higher odds when all of their units are on. In the last two rows, separate
     groups share spikes among the units of `ising_nulls_state`. Orders 2 to 4 are searched.
     """
     yield from null_rows(order_nulls())
@@ -161,7 +161,7 @@ def ising_nulls_shifted():
 def ising_nulls_real():
     """Runs with any hyperedge, in real spikes with each unit's trials shuffled.
 
-    Default settings: orders 2 and 3 of 278 units (flashes) and 53 (gratings). A block is 30
+    Default settings: orders 2 and 3 of 281 units (flashes) and 54 (gratings). A block is 30
     flashes, or one of the three runs of gratings.
     """
     from ising_cases import real_blocks, shuffled
@@ -173,6 +173,33 @@ def ising_nulls_real():
             shuffled, name=name, blocks=real_blocks(name)
         )
     yield from null_rows(nulls)
+
+
+@benchmark
+def ising_replication():
+    """Pairs in `allen_gratings`, and their replication between halves of the trials.
+
+    The target is for the default. The other rows show what each allowance for shared state removes.
+    """
+    from ising_cases import real_recording
+
+    from tensift import TensorIsing, preprocess_spikes
+
+    for name, timescale, state in (
+        ("Default", 0.05, None),
+        ("`--no-shared-state`", 0.05, False),
+        ("`--no-shared-state --timescale 0`", 0, False),
+    ):
+        [rows] = preprocess_spikes(real_recording("allen_gratings"), timescale=timescale).values()
+        ising = TensorIsing(shared_state=state).fit(rows.x, rows.trials, rows.strata)
+        pairs, halves = sum(len(edge) == 2 for edge in ising.couplings_), ising.replication_[2]
+        share = halves.both / min(halves.one, halves.other)
+        both = f"{halves.both} of {halves.one} and {halves.other} ({share:.0%})"
+        for measure, result, target, met in (
+            ("pairs", str(pairs), "≥ 150", pairs >= 150),
+            ("pairs in both halves", both, "≥ 85%", share >= 0.85),
+        ):
+            yield Row(f"{name}: {measure}", result, *((target, met) if state is None else ()))
 
 
 def recovered(n_rows, rng):

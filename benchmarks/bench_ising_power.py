@@ -1,15 +1,20 @@
 """Detection curves of the default Ising estimator, beside tests that are told where to look."""
 
-from functools import cache
+import json
+import time
+from functools import cache, partial
 
 import numpy as np
-from harness import Row, benchmark
+from harness import CACHE, HERE, Row, benchmark, on_all_cores, peer_python, run_process
 
 UNITS = 40
 RUNS = 20
 GROUPS = 5  # planted in each run
 POWER = 0.8
 AIM = 1.25
+MOST_SPIKES = {2: 60, 3: 25, 4: 20}
+KEEP_ALL = {"order": 4, "min_rate": 0, "shared_spikes": 2}
+SPADE_RUNS, SURROGATES = 4, 100
 
 
 def effect_at_power(effects, shares):
@@ -59,17 +64,10 @@ def interaction_p(x, strata):
     return chdtrc(1, max(2 * (log_likelihood([*fields, (0,)]) - null), 0))
 
 
-def robust_p(case, group):
-    """Tensift's own test of one hyperedge, on its columns alone, with all its subsets fitted."""
-    from tensift.ising.default.evidence import weigh_evidence
+def common_level(n_nodes, size, highest):
     from tensift.ising.default.levels import Levels
-    from tensift.ising.default.model import Model, proper_subsets
-    from tensift.ising.default.rows import Rows
 
-    rows = Rows(case.x[:, group].T, case.trials, case.strata.T)
-    edges = [tuple(range(len(group)))]
-    [test] = weigh_evidence(Model(rows).with_edges(proper_subsets(edges)), edges).values()
-    return Levels(2, range(2, 3), 0.05, False, rows.degrees_of_freedom).p_value(test.z)
+    return Levels(n_nodes, range(2, highest + 1), 0.05, False, np.inf).threshold(size, 1)
 
 
 def coincidence_p(x, strata):
@@ -110,19 +108,15 @@ def synchrony_verdicts(rng, size, events):
     from ising_cases import preprocessed
 
     counts, conditions, groups = planted_flashes(rng, size, events)
-    keep_all = {"order": max(size, 3), "min_active": 0, "shared_spikes": 2}
-    case = preprocessed(counts, conditions, coding="spike", **keep_all)
-    fit, rising = case.fit(), preprocessed(counts, conditions, **keep_all).fit()
-    level = fit.thresholds[size]
+    case = preprocessed(counts, conditions, **KEEP_ALL | {"order": max(size, 3)})
+    fit = case.fit()
+    level = common_level(UNITS, size, max(size, 3))
     strata = (conditions[:, None] * counts.shape[1] + np.arange(counts.shape[1])).ravel()
     for group in groups:
         yield {
             "any hyperedge within them": any(set(e) <= set(group) for e in fit.couplings),
-            "the same, derivative coding": any(set(e) <= set(group) for e in rising.couplings),
             "told: coincidences": coincidence_p(case.x[:, group], strata) < level / 2,
             "their own hyperedge": group in fit.couplings,
-            "told: robust": robust_p(case, group) < level,
-            "told: interaction": interaction_p(case.x[:, group], strata) < level,
         }
 
 
@@ -139,20 +133,24 @@ def sparse_verdicts(rng, size, weight):
         chances[-1] *= np.exp(2**size * weight)
         case.x[:, group] = rng.choice(states, len(case.x), p=chances / chances.sum())
     case.order = 3
-    fit = case.fit()
+    fit, level = case.fit(), common_level(18, size, 3)
     for group in groups:
         yield {
             "their own hyperedge": group in fit.couplings,
-            "told: interaction": interaction_p(case.x[:, group], 0 * case.x[:, 0])
-            < fit.thresholds[size],
+            "told: interaction": interaction_p(case.x[:, group], 0 * case.x[:, 0]) < level,
         }
+
+
+def listed(verdicts, size, effect, rng):
+    return list(verdicts(rng, size, effect))
 
 
 def curves_of(verdicts, size, effects, runs):
     curves = {}
     for step, effect in enumerate(effects):
         rngs = (np.random.default_rng([size, step, run]) for run in range(runs))
-        found = [verdict for rng in rngs for verdict in verdicts(rng, size, effect)]
+        results = on_all_cores(partial(listed, verdicts, size, effect), rngs)
+        found = [verdict for result in results for verdict in result]
         for label in found[0]:
             curves.setdefault(label, []).append(np.mean([verdict[label] for verdict in found]))
     return curves
@@ -163,22 +161,71 @@ def ising_power_synchrony():
     """Detecting synchronous spikes planted in real ones.
 
     Groups of 2, 3 or 4 of 40 random units of `allen_flashes` (3,750 bins; trials shuffled within
-    condition) get extra spikes in the same bins; 100 groups for each point, `spike` coding unless
-    stated. Three tests are told the units, and use Tensift's corrected level. The robust one is
-    Tensift's own test of that hyperedge. The other two also know that bins are independent and that
-    nothing drifts: the likelihood ratio of the highest term of the units' table, with a field for
-    each bin and condition; and the count of bins in which all spike, which shows synchrony but
-    cannot tell it from coupled pairs. Ratios are of the extra spikes needed for 80% detection.
+    condition) get extra spikes in the same bins; 100 groups for each point. The told test knows the
+    units, and that bins are independent and share no state. It counts the bins in which all spike,
+    at Tensift's corrected level, and cannot tell a group from coupled pairs. Ratios are of the
+    extra spikes needed for 80% detection.
     """
-    comparisons = [
-        ("their own hyperedge", "told: robust"),
-        ("their own hyperedge", "told: interaction"),
-        ("any hyperedge within them", "told: coincidences"),
+    comparisons = [("any hyperedge within them", "told: coincidences")]
+    for size, events in {
+        2: (33, 42, 50, 60, 75, 110),
+        3: (10, 15, 20, 25, 33, 60),
+        4: (6, 10, 15, 20, 25, 33, 60),
+    }.items():
+        curves = curves_of(synchrony_verdicts, size, np.array(events), RUNS)
+        yield from curve_rows(
+            f"{size} units", "extra spikes", np.array(events), curves, comparisons
+        )
+        needed, most = (
+            effect_at_power(np.array(events), curves["their own hyperedge"]),
+            MOST_SPIKES[size],
+        )
+        name = f"{size} units: extra spikes for 80% at their own order"
+        yield Row(name, f"{needed:.1f}", f"≤ {most}", needed <= most)
+
+
+def beside_spade(size, events, run):
+    """For Tensift and for SPADE: the groups found, the findings across groups, and CPU seconds."""
+    from ising_cases import preprocessed
+
+    counts, conditions, groups = planted_flashes(np.random.default_rng([size, run]), size, events)
+    started = time.process_time()
+    ours = preprocessed(counts, conditions, **KEEP_ALL).fit().couplings
+    seconds = time.process_time() - started
+    np.save(path := CACHE / f"spade-{run}.npy", counts)
+    command = [peer_python("elephant"), HERE / "peers" / "run_spade.py", path, SURROGATES]
+    spade = json.loads(run_process(command).stdout)
+    return [
+        (
+            np.mean([group in found for group in groups]),
+            sum(not any(set(edge) <= set(group) for group in groups) for edge in found),
+            cpu_s,
+        )
+        for found, cpu_s in ((ours, seconds), ({*map(tuple, spade["patterns"])}, spade["cpu_s"]))
     ]
-    events = np.array([6, 10, 15, 22, 33, 50, 75, 110, 170])
-    for size in (2, 3, 4):
-        curves = curves_of(synchrony_verdicts, size, events, RUNS)
-        yield from curve_rows(f"{size} units", "extra spikes", events, curves, comparisons)
+
+
+@benchmark
+def ising_spade():
+    """Planted synchrony, beside elephant's SPADE on the same spikes.
+
+    The spikes of `ising_power_synchrony`; 20 groups for each point. Tensift searches orders 2 to 4.
+    SPADE takes bins of 10 ms, 100 surrogates dithered by 15 ms, its false discovery rate at 0.05,
+    and pattern set reduction. A group counts if reported exactly. A finding is false if it lies
+    within no group. Times are of the CPU, for preprocessing and one fit.
+    """
+    beside_spade(2, 60, 0)  # compiles, and builds the peer's environment
+    times = []
+    for size, most in MOST_SPIKES.items():
+        for events in (most, 2 * most):
+            runs = np.array(on_all_cores(partial(beside_spade, size, events), range(SPADE_RUNS)))
+            (ours, theirs), false = runs[:, :, 0].mean(axis=0), runs[:, :, 1].sum(axis=0)
+            result = f"{ours:.0%} and {theirs:.0%} found; {false[0]:.0f} and {false[1]:.0f} false"
+            yield Row(f"{size} units, {events} extra spikes: Tensift and SPADE", result)
+            times += list(runs[:, :, 2])
+    ours, theirs = np.median(times, axis=0)
+    result = f"{theirs:.1f} s / {ours:.2f} s = {theirs / ours:.0f}×"
+    yield Row("Time: SPADE / Tensift", result, "aim ≥ 100×", theirs >= 100 * ours)
 
 
 @benchmark

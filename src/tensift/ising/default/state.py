@@ -33,7 +33,11 @@ def state_loadings(rows: Rows, centred: np.ndarray) -> np.ndarray:
         if strength <= EDGE_MARGIN * 2 * np.sqrt(min(np.sum(rest**2) / n_nodes, n_nodes)):
             break
         factors = _refined(scores, np.c_[factors, direction * np.sqrt(strength)])
-    factors *= np.where(factors.sum(axis=0) < 0, -1, 1)
+    # A weak drive that raises every node needs no search for its direction, and so shows sooner.
+    pairs = scores[np.triu_indices(n_nodes, 1)]
+    if not factors.size and np.median(pairs) > OUTLIER * np.sqrt(np.pi / 2 / len(pairs)):
+        factors = precision[:, None]
+    factors = factors * np.where(factors.sum(axis=0) < 0, -1, 1)
     return factors / precision[:, None]
 
 
