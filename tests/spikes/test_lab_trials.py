@@ -44,6 +44,12 @@ def test_trials_are_aligned_to_the_onset(tmp_path, name, zero):
     assert f"aligned to the column {name}." in recording.notes[0]
 
 
+def test_onsets_may_have_decimal_commas_and_a_unit_of_their_own(tmp_path):
+    typed = [f"{time:.1f}".replace(".", ",") for time in 1000 * (ONSET - START)]
+    recording = session(tmp_path, {"Stim onset (ms)": typed})
+    np.testing.assert_allclose(recording.presentations.start, ONSET)
+
+
 def test_aligned_trials_give_no_hyperedge(tmp_path):
     columns = {"angle": ANGLE, "stimOn_times": ONSET}
     assert not couplings(preprocess_spikes(session(tmp_path, columns))["trials"])

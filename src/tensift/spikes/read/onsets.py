@@ -5,6 +5,7 @@ import re
 import numpy as np
 
 from tensift.errors import InputError, listing
+from tensift.spikes.read.clocks import PER_SECOND
 from tensift.spikes.read.source import TrialTable
 from tensift.tables import as_number, column_key
 
@@ -34,7 +35,10 @@ def find_onsets(
             f"{listing(['start_time', *trials.columns], 20)}."
         )
     for name in sorted(names, key=_rank):
-        times = np.array([as_number(cell) for cell in trials.columns[name].tolist()]) / ticks
+        # A comma that meant thousands would put the times outside their trials.
+        cells = np.strings.replace(trials.columns[name], ",", ".").tolist()
+        times = np.array(list(map(as_number, cells)))
+        times /= PER_SECOND["ms"] if re.search(r"[\W_]ms\W?$", name.lower()) else ticks
         known = np.isfinite(times)
         if not wanted and np.isin(times[known], (0, 1 / ticks)).all():
             continue  # `laser_on` may say whether, and not when
