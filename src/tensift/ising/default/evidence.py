@@ -100,11 +100,12 @@ def _answers(model: Model, questions: list[Question]) -> dict[Question, Evidence
         for question, test in tests.items():
             waiting.setdefault(question, []).append(test)
             if node == question[0][-1]:
-                answers[question] = _combined(waiting.pop(question))
+                background = model.shared.background if len(question[0]) == 2 else 1.0
+                answers[question] = _combined(waiting.pop(question), background)
     return answers
 
 
-def _combined(tests: list[_NodeTest]) -> Evidence:
+def _combined(tests: list[_NodeTest], background: float) -> Evidence:
     """The nodes' roots, each weighted by the root of its information (5)."""
     weights = np.sqrt([test.information for test in tests])
     if not (total := weights @ weights):
@@ -114,7 +115,7 @@ def _combined(tests: list[_NodeTest]) -> Evidence:
     directions = np.stack([test.directions for test in tests], axis=1)
     correlation = (directions @ directions.transpose(0, 2, 1)).max(axis=0).clip(min=0)
     np.fill_diagonal(correlation, 1)
-    variance = weights @ correlation @ weights
+    variance = background**2 * weights @ correlation @ weights
     z = abs(weights @ [test.root for test in tests]) / np.sqrt(variance)
     jump = abs(weights**2 @ [test.jump for test in tests]) / total
     return Evidence(float(z), float(total**2 / variance), float(jump))

@@ -15,7 +15,7 @@ from tensift.ising.default.levels import SMALLEST_P, Levels, leads_of
 from tensift.ising.default.model import Model, proper_subsets
 from tensift.ising.default.rows import Rows
 from tensift.ising.default.search import Search
-from tensift.ising.default.state import state_loadings
+from tensift.ising.default.state import shared_state
 from tensift.ising.default.weights import estimate_weights, implied_subsets
 from tensift.ising.hypergraphs import Edge
 from tensift.ising.result import Hyperedge, IsingFit, replication
@@ -43,7 +43,7 @@ def fit_default(
     rows: Rows, settings: IsingSettings, has_state: bool, halves: np.ndarray | None
 ) -> IsingFit:
     """With `halves`, a mask of one of them, the result is also appraised."""
-    base = Model(rows, state_loadings if has_state else None)
+    base = Model(rows, shared_state if has_state else None)
     found = _find(base, settings)
     model, levels, n_found = found.search.model, found.search.levels, len(found.hyperedges)
     fit = IsingFit(
@@ -67,7 +67,7 @@ def fit_default(
     if not (n_found and 0 < halves.sum() < len(halves)):
         return replace(fit, detectable=detectable)
     one, other = (
-        _find(Model(rows.subset(half), lambda *_: base.loadings), settings, groups)
+        _find(Model(rows.subset(half), lambda *_: base.shared), settings, groups)
         for half in (~halves, halves)
     )
     trained = {edge.nodes for edge in one.hyperedges}

@@ -16,6 +16,7 @@ import numpy as np
 
 from tensift.ising.default.kernels import damped_newton
 from tensift.ising.default.rows import NodeRows, Rows, Weights
+from tensift.ising.default.state import State
 from tensift.ising.hypergraphs import Edge
 from tensift.parallel import thread_map
 from tensift.progress import track
@@ -46,18 +47,19 @@ class Curvature:
 class Model:
     """Starts with no hyperedge. Models share the fits of the nodes in which they do not differ.
 
-    `loadings` gives the factors of the shared state, from the rows and their `centred` values.
+    `state` finds the shared state, from the rows and their `centred` values.
     """
 
     def __init__(
-        self, rows: Rows, loadings: Callable[[Rows, np.ndarray], np.ndarray] | None = None
+        self, rows: Rows, state: Callable[[Rows, np.ndarray], State] | None = None
     ) -> None:
         self.rows, everyone = rows, range(rows.n_nodes)
         self.edges: frozenset[Edge] = frozenset()
         self.nodes = list(self.map(self._fields_alone, everyone, "Fitting fields"))
         self.centred = self._residuals()  # x less its expectation from the strata alone
         self.variances = mean_squares(self.centred)
-        found = loadings(rows, self.centred) if loadings else np.zeros((rows.n_nodes, 0))
+        self.shared = state(rows, self.centred) if state else State(np.zeros((rows.n_nodes, 0)))
+        found = self.shared.loadings
         sums = found.T.astype(np.float32) @ self.centred
         spread = np.sqrt(mean_squares(sums))
         self.loadings, self.state = (found / spread).astype(np.float32), sums / spread[:, None]

@@ -1,44 +1,56 @@
 """Fast shared state: the few factors that move many nodes together, within their strata.
 
 A drive that nodes share makes the matrix of their pairs' scores low-rank, while interactions change
-a few entries of each row. So a factor counts only if it shows without each row's largest entries.
+a few entries of each row. So a factor counts only if it shows without each row's outliers.
 """
+
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.linalg import eigh
+from scipy.special import ndtri
 
 from tensift.ising.default.rows import Rows
 
 FEWEST_NODES = 8  # fewer cannot tell a common drive from a group
 PARTNERS = 4  # so many of a node's pairs, or a quarter, may be interactions and shape no factor
 OUTLIER = 3.0  # standard errors
+CLIP = 2.0  # so that a few pairs cannot make an eigenvalue
 MOST_FACTORS = 10
 EDGE_MARGIN = 1.1
+WIDEST_BACKGROUND = 1.25  # factors that add more would show, so the rest is interactions
 ITERATIONS = 20
 
 
-def state_loadings(rows: Rows, centred: np.ndarray) -> np.ndarray:
-    """(nodes, factors) in log odds. `centred` is x less its expectation from the strata."""
+@dataclass(frozen=True)
+class State:
+    loadings: np.ndarray  # (nodes, factors), in log odds
+    background: float = 1.0  # by which factors that are too weak to find widen the pairs' scores
+
+
+def shared_state(rows: Rows, centred: np.ndarray) -> State:
+    """`centred` is x less its expectation from the strata."""
     n_nodes = rows.n_nodes
     factors = np.zeros((n_nodes, 0))
     if n_nodes < FEWEST_NODES:
-        return factors
+        return State(factors)
     scores, precision = _pair_scores(rows, centred)
     while factors.shape[1] < min(MOST_FACTORS, n_nodes // 3):
         rest = scores - factors @ factors.T
-        largest = _largest(rest)
-        rest[largest | largest.T] = 0
+        rest = np.where(_outliers(rest), 0, rest.clip(-CLIP, CLIP))
         [strength], direction = eigh(rest, subset_by_index=[n_nodes - 1] * 2)
         # Noise has no eigenvalue beyond twice the root of a row's sum of squares (Wigner).
         if strength <= EDGE_MARGIN * 2 * np.sqrt(min(np.sum(rest**2) / n_nodes, n_nodes)):
             break
         factors = _refined(scores, np.c_[factors, direction * np.sqrt(strength)])
     # A weak drive that raises every node needs no search for its direction, and so shows sooner.
-    pairs = scores[np.triu_indices(n_nodes, 1)]
-    if not factors.size and np.median(pairs) > OUTLIER * np.sqrt(np.pi / 2 / len(pairs)):
-        factors = precision[:, None]
+    upper = np.triu_indices(n_nodes, 1)
+    error = np.sqrt(np.pi / 2 / len(upper[0]))  # of a median
+    if not factors.size and np.median(scores[upper]) > OUTLIER * error:
+        factors = precision[:, None] * np.sqrt(np.median(scores[upper])) / np.median(precision)
+    spread = np.median(np.abs(scores - factors @ factors.T)[upper]) / ndtri(0.75)
     factors = factors * np.where(factors.sum(axis=0) < 0, -1, 1)
-    return factors / precision[:, None]
+    return State(factors / precision[:, None], float(np.clip(spread, 1, WIDEST_BACKGROUND)))
 
 
 def _pair_scores(rows: Rows, centred: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -54,21 +66,19 @@ def _pair_scores(rows: Rows, centred: np.ndarray) -> tuple[np.ndarray, np.ndarra
     return scale * (halves[0] + halves[1]) / noise, precision / np.sqrt(noise)
 
 
-def _largest(matrix: np.ndarray) -> np.ndarray:
-    """A mask of the diagonal, and of the entries that are the largest of each row."""
+def _outliers(matrix: np.ndarray) -> np.ndarray:
+    """A mask of the diagonal, and of what stands out in both its row and its column."""
     sizes = np.abs(matrix - np.diag(matrix.diagonal()))
     partners = min(PARTNERS, len(matrix) // 4)
     mask = sizes >= np.partition(sizes, -partners, axis=1)[:, [-partners]]
-    return mask | np.eye(len(matrix), dtype=bool)
+    return mask & mask.T & (sizes > OUTLIER) | np.eye(len(matrix), dtype=bool)
 
 
 def _refined(scores: np.ndarray, factors: np.ndarray) -> np.ndarray:
     """Fit `factors @ factors.T` to the scores, with the diagonal and the outliers as missing."""
     for _ in range(ITERATIONS):
         fitted = factors @ factors.T
-        largest = _largest(scores - fitted)
-        missing = largest & largest.T & (np.abs(scores - fitted) > OUTLIER)
-        filled = np.where(missing | np.eye(len(scores), dtype=bool), fitted, scores)
+        filled = np.where(_outliers(scores - fitted), fitted, scores)
         basis = np.linalg.qr(filled @ factors)[0]
         strengths, rotation = np.linalg.eigh(basis.T @ filled @ basis)
         factors = (basis @ rotation * np.sqrt(np.maximum(strengths, 1e-9)))[:, ::-1]
