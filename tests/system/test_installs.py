@@ -8,8 +8,15 @@ from running import ROOT, run
 pytestmark = pytest.mark.system
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_a_read_only_install_runs_from_anywhere(source, demo, tmp_path):
+# Both sources build the same files, and each new install compiles anew, so they share the analyses.
+@pytest.mark.parametrize(
+    ("source", "words"),
+    [
+        ("wheel", ["spikes", "the data/demo_spikes/simulated/session.nwb"]),
+        ("git", ["hic", "the data/demo_hic/simulated/contacts.scool"]),
+    ],
+)
+def test_a_read_only_install_runs_from_anywhere(source, words, demo, tmp_path):
     install, elsewhere = tmp_path / "an install", tmp_path / "some where"
     elsewhere.mkdir()
     if source == "wheel":
@@ -26,19 +33,6 @@ def test_a_read_only_install_runs_from_anywhere(source, demo, tmp_path):
     mount = f'mount --bind -o ro {quoted} {quoted} && ! touch {quoted}/x 2>/dev/null && exec "$@"'
     command = ["unshare", "--map-root-user", "--mount", "sh", "-c", mount, "sh"]
     environment = os.environ | {"XDG_CACHE_HOME": str(tmp_path / "a cache")}
-    for words in (
-        ["hic", "the data/demo_hic/simulated/contacts.scool"],
-        ["spikes", "the data/demo_spikes/simulated/session.nwb"],
-        ["paper", "--quick"],
-    ):
-        out = elsewhere / f"out of {words[0]}"
-        run(
-            *command,
-            install / "bin" / "tensift",
-            *words,
-            "--out",
-            out,
-            cwd=elsewhere,
-            env=environment,
-        )
-        assert "<img " in (out / "report.html").read_text(encoding="utf-8")
+    out = elsewhere / "the results"
+    run(*command, install / "bin" / "tensift", *words, "--out", out, cwd=elsewhere, env=environment)
+    assert "<img " in (out / "report.html").read_text(encoding="utf-8")

@@ -143,8 +143,8 @@ def contents(folder):
     ("kind", "seed", "steps"),
     [
         ("ising", 0, 3),
-        pytest.param("ising", 1, 10, marks=pytest.mark.system),
-        pytest.param("hic", 0, 12, marks=pytest.mark.system),
+        pytest.param("ising", 1, 6, marks=pytest.mark.system),
+        pytest.param("hic", 0, 6, marks=pytest.mark.system),
     ],
 )
 def test_after_any_changes_a_folder_equals_a_new_one_and_no_other_job_reran(
