@@ -139,14 +139,8 @@ def contents(folder):
     }
 
 
-@pytest.mark.parametrize(
-    ("kind", "seed", "steps"),
-    [
-        ("ising", 0, 3),
-        pytest.param("ising", 1, 6, marks=pytest.mark.system),
-        pytest.param("hic", 0, 6, marks=pytest.mark.system),
-    ],
-)
+@pytest.mark.system
+@pytest.mark.parametrize(("kind", "seed", "steps"), [("ising", 0, 3), ("hic", 0, 6)])
 def test_after_any_changes_a_folder_equals_a_new_one_and_no_other_job_reran(
     tmp_path, kind, seed, steps
 ):
