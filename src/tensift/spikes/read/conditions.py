@@ -98,17 +98,13 @@ def _rejected(columns: Columns, responses: np.ndarray) -> dict[str, str]:
         if len(repeats) == cells.max() + 1:
             continue  # it follows from the columns before
         too_few = repeats.mean() < FEWEST_REPEATS and not designed[name]
-        if (
-            len(cells) < FEWEST_JUDGED
-            or designed[name]
-            or _effect(responses, cells, finer) > CLEAR_Z
-        ):
-            if cells.any() and (too_few or np.mean(repeats[finer] == 1) > MOST_ALONE):
-                rejected[name] = "These columns may matter, but would leave too few repeats"
-            else:
-                cells = finer
-        else:
+        must_show = len(cells) >= FEWEST_JUDGED and not designed[name]
+        if must_show and _effect(responses, cells, finer) <= CLEAR_Z:
             rejected[name] = "Conditions: the spikes do not follow these columns"
+        elif cells.any() and (too_few or np.mean(repeats[finer] == 1) > MOST_ALONE):
+            rejected[name] = "These columns may matter, but would leave too few repeats"
+        else:
+            cells = finer
     return rejected
 
 
