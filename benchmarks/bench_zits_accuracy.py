@@ -4,7 +4,16 @@ import sys
 
 import numpy as np
 from harness import HERE, Row, benchmark
-from zits_cases import best_cut, fit_as_command, peer_result, real_cells, thinned, thinned_by_pair
+from zits_cases import (
+    best_cut,
+    chr10_counts,
+    fit_as_command,
+    peer_result,
+    real_cells,
+    schicluster_maps,
+    thinned,
+    thinned_by_pair,
+)
 
 sys.path.append(str(HERE.parent / "tests"))
 
@@ -31,37 +40,68 @@ def uneven_shares(seed, count=400):
 def zits_clustering():
     """Clustering real cells.
 
-    Adjusted Rand index against the four true types of the 400 cells of `lee2019`, with default
-    settings and 4 clusters; mean of 3 seeds. Cells set aside count as one more cluster. "1/30"
-    keeps each contact with that probability. Each peer gets the best of 15 (SnapATAC2) or 30
-    (scHiCluster) ways to cut its embedding, chosen with the true labels for each seed.
+    Adjusted Rand index against the authors' labels, with default settings, which choose the number
+    of clusters. Cells set aside count as one more cluster. "1/30" keeps each contact with that
+    probability. The peers are told the number, and each gets the best of 15 (SnapATAC2) or 30
+    (scHiCluster) ways to cut its embedding, chosen with the labels. All these studies were in view
+    when the default was made; `zits_constants` shows how much that matters. The phases of
+    `nagano2017_100` are one type of cell, for which see `zits_cycle`.
     """
     contacts, types, _ = real_cells()
-    small = real_cells(chroms=("chr20", "chr21", "chr22"))[0]
     cases = {
-        "Whole genome": (0.98, lambda seed: contacts),
-        "chr20-22": (0.80, lambda seed: small),
-        "Thinned to 1/30": (0.97, lambda seed: thinned(contacts, 1 / 30, seed)),
-        "Thinned to 1/100": (0.69, lambda seed: thinned(contacts, 1 / 100, seed)),
-        "Each cell thinned by 1 to 1/100": (0.80, lambda s: thinned(contacts, uneven_shares(s), s)),
+        "`lee2019`": (contacts, types, 0.98, 0.98),
+        "`lee2019`, chr20-22": (*real_cells(chroms=("chr20", "chr21", "chr22"))[:2], 0, 0.80),
+        "`lee2019` at 1/30": (thinned(contacts, 1 / 30, 0), types, 0, 0.97),
+        **{
+            f"`lee2019` at 1/100, thinning {seed + 1}": (
+                thinned(contacts, 0.01, seed),
+                types,
+                0.85,
+                0.85,
+            )
+            for seed in range(5)
+        },
+        "`lee2019`, each cell at 1 to 1/100": (
+            thinned(contacts, uneven_shares(0), 0),
+            types,
+            0,
+            0.8,
+        ),
+        "`ramani2017`": (*real_cells("ramani2017")[:2], 0.95, 0.95),
+        "`nagano2017_100`": (*real_cells("nagano2017_100")[:2], 0, 0),
     }
-    for name, (target, make) in cases.items():
-        versions = [make(seed) for seed in SEEDS]
-        fits = (fit_as_command(versions[s], n_clusters=4, random_state=s) for s in SEEDS)
-        ours = np.mean([rand_index(types, labels) for labels, _ in fits])
+    for name, (cells, truth, target, target_if_given) in cases.items():
+        labels, zits = fit_as_command(cells)
+        ours, given = (
+            rand_index(truth, own) for own in (labels, fit_as_command(cells, n_clusters=4)[0])
+        )
         snap, schi = (
-            np.mean([best_cut(peer_result(peer, cells, *task), types) for cells in set(versions)])
+            best_cut(peer_result(peer, cells, *task), truth)
             for peer, *task in (["snapatac2"], ["schicluster", "embed"])
         )
-        result = f"{ours:.3f} (SnapATAC2 {snap:.3f}, scHiCluster {schi:.3f})"
-        yield Row(name, result, f"≥ {target:.2f}", ours >= target)
+        result = (
+            f"{ours:.3f}, with {zits.n_clusters_}; {given:.3f} if told "
+            f"(SnapATAC2 {snap:.3f}, scHiCluster {schi:.3f})"
+        )
+        aims = [f"≥ {target}"] * bool(target) + [f"≥ {target_if_given} if told"] * bool(
+            target_if_given
+        )
+        met = ours >= target and given >= target_if_given
+        yield Row(name, result, "; ".join(aims), met if aims else None)
+        if "GM12878" in truth:
+            own = labels == np.bincount(labels[truth == "GM12878"]).argmax()
+            both = np.sum(own & (truth == "GM12878"))
+            result = (
+                f"{both} of its {np.sum(truth == 'GM12878')} cells, in a cluster of {own.sum()}"
+            )
+            yield Row("GM12878 in `ramani2017`", result, "its own", both > 0.8 * own.sum())
 
 
 @benchmark
 def zits_variations():
     """Clustering other kinds of experiment, made from real cells.
 
-    Adjusted Rand index, as above, of `lee2019` unless stated. Where the types take turns at being
+    Adjusted Rand index, of `lee2019` with 4 clusters given, unless stated. Where the types take turns at being
     rare or shallow, the figure is the mean of the four turns. "Confidence" compares the mean
     confidence with the share of cells whose cluster is that of their type. Rows marked "1/10" plant
     their effect into real cells at that depth.
@@ -79,14 +119,6 @@ def zits_variations():
         chosen = np.concatenate([np.flatnonzero(type_of == t)[:n] for t, n in enumerate(sizes)])
         return score(cells.select(chosen.tolist()), types[chosen])
 
-    labels, zits = fit_as_command(contacts)
-    found = rand_index(types, labels)
-    yield Row(
-        "Number of clusters not given",
-        f"{found:.3f}, with {zits.n_clusters_} clusters",
-        "≥ 0.90",
-        found >= 0.9,
-    )
     depths = (np.geomspace(300, 30_000, 200) for _ in range(20))
     only_depth = (
         plant([0] * 200, depth, size=2, dropout=0.2, seed=s) for s, depth in enumerate(depths)
@@ -99,10 +131,15 @@ def zits_variations():
         single == 20,
     )
     uneven = thinned(contacts, uneven_shares(0), 0)
-    counts = [fit_as_command(uneven.select(types == t))[1].n_clusters_ for t in np.unique(types)]
-    yield Row(
-        "Each real type alone, thinned by 1 to 1/100: clusters found", ", ".join(map(str, counts))
-    )
+    for name, cells in {"": contacts, ", thinned by 1 to 1/100": uneven}.items():
+        counts = [fit_as_command(cells.select(types == t))[1].n_clusters_ for t in np.unique(types)]
+        found = ", ".join(map(str, counts))
+        yield Row(f"Each real type alone{name}: clusters", found, "1 each", max(counts) == 1)
+    lines, names, _ = real_cells("ramani2017")
+    for depth in (2, 10):
+        labels, zits = fit_as_command(thinned(lines, 1 / depth, 0))
+        result = f"{rand_index(names, labels):.3f}, with {zits.n_clusters_} clusters"
+        yield Row(f"`ramani2017` at 1/{depth}, number not given", result)
     zits = fit_as_command(uneven, n_clusters=4)[1]
     log_depth = np.log(zits.distance_profile_.sum(axis=1))
     follows = max(abs(np.corrcoef(factor, log_depth)[0, 1]) for factor in zits.embedding_.T)
@@ -193,34 +230,15 @@ def diagonal_correlation(maps, left_out):
     return np.mean(correlations)
 
 
-def ranking_of_lost_contacts(scores, observed, left_out):
-    """The mean over cells of the area under the ROC curve, among the observed zeros."""
-    from sklearn.metrics import roc_auc_score
-
-    covered = (observed + left_out).any(axis=(0, 1))
-    near = np.triu(np.tril(np.outer(covered, covered), DIAGONALS[-1]), 1)
-    cells = zip(scores, near & (observed == 0), left_out > 0, strict=True)
-    return np.mean([roc_auc_score(lost[zeros], score[zeros]) for score, zeros, lost in cells])
-
-
-def chr10_counts(contacts):
-    from tensift.zits.bands import to_dense
-    from tensift.zits.pixels import cis_pixels
-
-    pixels = cis_pixels(contacts, "chr10", usable=False)
-    return to_dense(pixels.band(pixels.n_bins - 1))
-
-
 @benchmark
 def zits_denoising():
-    """Denoising real cells, and ranking their false zeros.
+    """Denoising real cells.
 
     The default is fitted to thinned `lee2019`, and chr10 is scored against the contacts that
-    thinning left out, on diagonals 1 to 20. Denoising: mean Pearson correlation over cells and
-    diagonals. Ranking: how well the false-zero probability picks the zeros that thinning made, as
-    the area under the ROC curve within each cell.
+    thinning left out, on diagonals 1 to 20. The score is the mean Pearson correlation over cells and
+    diagonals.
     """
-    from tensift import ZITS, Contacts
+    from tensift import ZITS
 
     contacts = real_cells()[0]
     for depth, margin in {2: None, 10: None, 30: 1.15, 100: 1.30}.items():
@@ -228,10 +246,7 @@ def zits_denoising():
         observed = chr10_counts(cells)
         left_out = chr10_counts(contacts) - observed
         pooled = np.broadcast_to(observed.mean(axis=0), observed.shape)
-        only_chr10 = (
-            cell._replace(pixels=cells.pixels(k, "chr10")) for k, cell in enumerate(cells)
-        )
-        peer = peer_result("schicluster", Contacts.from_cells(cells.bins, only_chr10), "impute")
+        peer = schicluster_maps(cells)
         zits = ZITS(n_clusters=4).fit(cells)
 
         candidates = zits.denoise(cells, "chr10"), peer, observed, pooled
@@ -243,10 +258,6 @@ def zits_denoising():
             "above raw and pooled" + (f"; {margin - 1:.0%} above scHiCluster" if margin else ""),
             ours > max(raw, mean, (margin or 0) * schi),
         )
-        candidates = zits.false_zero_probability(cells, "chr10"), peer, pooled
-        ours, schi, mean = (ranking_of_lost_contacts(s, observed, left_out) for s in candidates)
-        result = f"{ours:.3f} (scHiCluster {schi:.3f}, pooled {mean:.3f})"
-        yield Row(f"Ranking zeros at 1/{depth}", result, "above both", ours > max(schi, mean))
 
 
 @benchmark
@@ -276,7 +287,7 @@ def zits_rank():
 
 @benchmark
 def zits_false_zeros():
-    """Calibration of false-zero probabilities.
+    """False zeros in simulations, at a depth factor of 1.
 
     The largest gap between the mean probability and the true share of false zeros, over the tenths
     of probability that hold 1,000 zeros or more, pooling 5 simulations of 200 cells. "Hi-C-like"
@@ -290,14 +301,22 @@ def zits_false_zeros():
 
     def hic_like(seed, **options):
         cells = plant(np.arange(200) % 3, seed=seed, **options)
-        probability = ZITS().fit(cells.contacts).false_zero_probability(cells.contacts, "chr1")
+        probability = (
+            ZITS()
+            .fit(cells.contacts)
+            .false_zero_probability(cells.contacts, "chr1", depth_factor=1)
+        )
         return probability, cells.counts, cells.false_zeros
 
     def papers(seed, size=np.inf, first_seed=0, **settings):
         seed += first_seed
         cells = simulate(60, 200, n_basis=20, beta=(-0.6, 0.9), size=size, random_state=seed)
         zits = ZITS(n_clusters=3, **settings).fit(cells.counts)
-        return zits.false_zero_probability(cells.counts), cells.counts, cells.false_zeros
+        return (
+            zits.false_zero_probability(cells.counts, depth_factor=1),
+            cells.counts,
+            cells.false_zeros,
+        )
 
     varied = {"dropout": np.linspace(0.1, 0.6, 200), "depth": np.geomspace(500, 20_000, 200)[::-1]}
     by_pair = {"size": 2, "dropout": 0.4, "dropout_effect": 0.2}

@@ -21,7 +21,8 @@ def real_cells(name="lee2019", chroms=()):
     with (DATA / name / "cells.tsv").open() as file:
         table = {row["cell"]: row for row in csv.DictReader(file, delimiter="\t")}
     columns = (
-        np.array([table[cell][key] for cell in contacts.cells]) for key in ("label", "batch")
+        np.array([table[cell].get(key, "") for cell in contacts.cells])
+        for key in ("label", "batch")
     )
     return contacts, *columns
 
@@ -100,3 +101,19 @@ def best_cut(embeddings, types):
     ]
     k_means = KMeans(len(set(types)), n_init=10, random_state=0)
     return max(adjusted_rand_score(types, k_means.fit_predict(cut)) for cut in cuts)
+
+
+def chr10_counts(contacts):
+    from tensift.zits.bands import to_dense
+    from tensift.zits.pixels import cis_pixels
+
+    pixels = cis_pixels(contacts, "chr10", usable=False)
+    return to_dense(pixels.band(pixels.n_bins - 1))
+
+
+def schicluster_maps(contacts):
+    """The upper triangles of scHiCluster's imputed maps of chr10."""
+    from tensift import Contacts
+
+    own = (cell._replace(pixels=contacts.pixels(k, "chr10")) for k, cell in enumerate(contacts))
+    return peer_result("schicluster", Contacts.from_cells(contacts.bins, own), "impute")

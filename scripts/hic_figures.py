@@ -14,9 +14,10 @@ def main(
     model: Path,
     metadata: Path,
     figures: list[Path],
+    depth_factor: float | None = None,
     batch: str | None = None,
     groups: str | None = None,
 ) -> None:
     inputs = Contacts.load(contacts), load_fitted(model), load_metadata(metadata)
-    for name, figure in fit_figures(*inputs, [batch, groups]):
+    for name, figure in fit_figures(*inputs, [batch, groups], depth_factor):
         style.save(figure, *(path for path in figures if path.stem == name))

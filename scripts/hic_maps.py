@@ -16,6 +16,7 @@ def main(
     model: Path,
     imputed: Path,
     denoised: Path,
+    tally: Path,
     settings: MapSettings,
     part: int,
     parts: int,
@@ -23,4 +24,4 @@ def main(
     cells, fitted = Contacts.load(contacts), load_fitted(model)
     plan = plan_maps(cells, fitted, settings)
     share = np.array_split(np.array(plan.cells, int), parts)[part].tolist()
-    write_cell_maps(imputed, denoised, cells, fitted, plan, share)
+    write_cell_maps(imputed, denoised, cells, fitted, plan, share).save(tally)

@@ -5,14 +5,21 @@ from pathlib import Path
 from tensift.containers.contacts import Contacts
 from tensift.hic.preprocess import preprocess
 from tensift.hic.read.contacts import merge
+from tensift.hic.reuse import saved_bins
 from tensift.hic.settings import PreprocessSettings
 from tensift.tables import write_table
 
 
 def main(
-    parts: list[Path], contacts: Path, set_aside: Path, ingest: Path, settings: PreprocessSettings
+    parts: list[Path],
+    contacts: Path,
+    set_aside: Path,
+    ingest: Path,
+    settings: PreprocessSettings,
+    model: str | None,
 ) -> None:
-    result = preprocess(merge([Contacts.load(part) for part in parts]), settings)
+    cells = merge([Contacts.load(part) for part in parts])
+    result = preprocess(cells, settings, saved_bins(model) if model else None)
     result.contacts.save(contacts)
     write_table(set_aside, result.set_aside)
     write_table(ingest, result.ingest)

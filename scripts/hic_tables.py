@@ -3,7 +3,12 @@
 from pathlib import Path
 
 from tensift.containers.contacts import Contacts
-from tensift.hic.outputs.cell_table import load_metadata, write_cells_h5ad, write_cells_tsv
+from tensift.hic.outputs.cell_table import (
+    fitted_columns,
+    load_metadata,
+    write_cells_h5ad,
+    write_cells_tsv,
+)
 from tensift.hic.outputs.map_plan import plan_maps
 from tensift.hic.outputs.maps import write_cluster_maps
 from tensift.hic.outputs.summary import summarise
@@ -27,8 +32,9 @@ def main(
 ) -> None:
     kept, fitted, columns = Contacts.load(contacts), load_fitted(model), load_metadata(metadata)
     plan, left_out = plan_maps(kept, fitted, settings), read_own_table(set_aside)
-    write_cells_tsv(cells, kept, fitted, columns, left_out)
-    write_cells_h5ad(h5ad, kept, fitted, columns)
+    own = fitted_columns(kept, fitted)
+    write_cells_tsv(cells, own, fitted, columns, left_out)
+    write_cells_h5ad(h5ad, own, fitted, columns)
     write_cluster_maps(clusters, fitted)
     fates = read_own_table(ingest)
-    summarise(kept, fitted, columns, left_out, fates, plan, settings, batch).save(summary)
+    summarise(kept, fitted, own, columns, left_out, fates, plan, settings, batch).save(summary)

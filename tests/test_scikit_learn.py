@@ -50,6 +50,9 @@ class ZitsOnNumbers(ZITS):
     def predict(self, x):
         return super().predict(as_maps(x))
 
+    def predict_proba(self, x):
+        return super().predict_proba(as_maps(x))
+
     def __sklearn_tags__(self):
         tags = super().__sklearn_tags__()
         tags.input_tags.two_d_array = True

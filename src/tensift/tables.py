@@ -280,6 +280,8 @@ def write_table(path: Path, columns: Mapping[str, Iterable[object]]) -> None:
 
 
 def _cell(value: object) -> object:
+    if isinstance(value, bool | np.bool_):
+        return "true" if value else "false"
     if isinstance(value, float | np.floating):
         return "" if np.isnan(value) else f"{value:.6g}"
     return value

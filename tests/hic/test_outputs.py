@@ -82,12 +82,14 @@ def write_maps(study, folder, parts=1, **settings):
     shares = {
         kind: [folder / f"{kind}{p}" for p in range(parts)] for kind in ("imputed", "denoised")
     }
+    tallies = [folder / f"tally{part}" for part in range(parts)]
     for part in range(parts):
-        outputs = {kind: paths[part] for kind, paths in shares.items()}
+        outputs = {kind: paths[part] for kind, paths in shares.items()} | {"tally": tallies[part]}
         options = {"settings": MapSettings(**settings), "part": part, "parts": parts}
         run("hic_maps", **study.files, **outputs, **options)
     merged = {kind: folder / f"{kind}.scool" for kind in shares}
-    run("hic_merge_maps", **{f"{kind}_parts": paths for kind, paths in shares.items()}, **merged)
+    inputs = {f"{kind}_parts": paths for kind, paths in shares.items()}
+    run("hic_merge_maps", **inputs, **merged, tallies=tallies, summary=folder / "map_summary")
     return merged.values()
 
 
@@ -250,7 +252,7 @@ def test_the_cluster_figure_is_red_where_a_cluster_has_more_contacts(study):
 def test_a_column_of_hundreds_of_values_shows_its_commonest():
     texts = [f"well {k}" for k in range(300)] + ["$a_b$"] * 5 + [""]
     points = np.random.default_rng(0).normal(size=(306, 2))
-    figure = embedding_figure(points, np.zeros(306, int), np.arange(306), {"well": texts})
+    figure = embedding_figure(points, None, np.zeros(306, int), np.arange(306), {"well": texts}, {})
     panel = figure.axes[-1]
     key = [text.get_text() for text in panel.texts]
     assert (key[0], key[-1], len(key)) == ("$a_b$", "291 more or blank", 11)

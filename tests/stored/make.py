@@ -56,8 +56,8 @@ def answers(zits, contacts):
         "dropout": zits.dropout("chr2", [0, 1]),
         "cluster_maps": zits.cluster_maps("chr2"),
         "denoise": zits.denoise(contacts, *shown),
-        "impute": zits.impute(contacts, *shown),
-        "false_zero_probability": zits.false_zero_probability(contacts, *shown),
+        "impute": zits.impute(contacts, *shown, depth_factor=1),
+        "false_zero_probability": zits.false_zero_probability(contacts, *shown, depth_factor=1),
     }
 
 

@@ -1,6 +1,6 @@
 """Hi-C-like cells with planted types, batches and false zeros, drawn from outside the model."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -25,6 +25,8 @@ def plant(
     dropout=0.0,
     dropout_effect=0.0,
     copies=None,
+    decay=1.0,
+    patterns=None,
     size=np.inf,
     n_bins=(60, 45),
     seed=0,
@@ -33,7 +35,8 @@ def plant(
 
     `depth` (contacts before dropout) and `dropout` are one number, or one for each cell.
     `dropout_effect` is added to or taken from the dropout, in a pattern of each type's own.
-    `copies` is (types, chromosomes), relative to the normal number.
+    `copies` is (types, chromosomes), relative to the normal number. `decay` is the exponent of
+    the distance, one or for each cell. `patterns` is (cells, any): weights of further compartments.
     """
     rng = np.random.default_rng(seed)
     types = np.asarray(types)
@@ -47,6 +50,11 @@ def plant(
         distance = abs(np.subtract.outer(np.arange(n), np.arange(n))).clip(1)
         shape = np.triu(np.outer(coverage, coverage) / distance, 1)
         intensity = shape * np.exp(by_type[types] + by_batch[batches])
+        intensity *= distance ** (1 - np.reshape(decay, (-1, 1, 1)))
+        if patterns is not None:
+            intensity *= np.exp(
+                np.tensordot(patterns, _checkerboards(patterns.shape[1], n, rng, 1), 1)
+            )
         intensity *= (depth * n / sum(n_bins) / intensity.sum(axis=(1, 2)))[:, None, None]
         if copies is not None:
             intensity *= copies[types, chrom, None, None]
@@ -61,8 +69,8 @@ def plant(
     return Planted(Contacts.from_cells(bins, cells), *(upper + upper.mT for upper in drawn[0]))
 
 
-def _checkerboards(count, n_bins, rng):
-    sign = rng.choice([-1, 1], (count, n_bins // 3 + 1)).repeat(3, axis=1)[:, :n_bins]
+def _checkerboards(count, n_bins, rng, width=3):
+    sign = rng.choice([-1, 1], (count, n_bins // width + 1)).repeat(width, axis=1)[:, :n_bins]
     return sign[:, :, None] * sign[:, None, :]
 
 
@@ -73,6 +81,36 @@ def _cell(index, bins, maps):
     ]
     pixels = Pixels(*np.hstack(parts))
     return Cell(f"cell{index}", pixels, int(pixels.counts.sum()))
+
+
+def with_duplicates(contacts, copies=1.0, seed=0):
+    """Each contact gets a Poisson number of further copies."""
+    extra = np.random.default_rng(seed).poisson(copies * contacts.count)
+    return replace(contacts, count=(contacts.count + extra).astype(np.int32))
+
+
+def with_doublets(contacts, types, count, seed=0):
+    """The other cells, then `count` doublets of two types; and the types of those others.
+
+    Each of its two cells gives at least a third of a doublet, which is as deep as a random cell.
+    """
+    rng, depths, cells = np.random.default_rng(seed), contacts.total_counts(), list(contacts)
+    free, doublets = np.ones(len(cells), bool), []
+    while len(doublets) < count:
+        pair, weight = rng.choice(np.flatnonzero(free), 2, replace=False), rng.uniform(1 / 3, 2 / 3)
+        keep = np.array([weight, 1 - weight]) * rng.choice(depths) / depths[pair]
+        if types[pair[0]] != types[pair[1]] and keep.max() <= 1:
+            free[pair] = False
+            parts = [cells[k].pixels for k in pair]
+            parts = [
+                p._replace(counts=rng.binomial(p.counts, s))
+                for p, s in zip(parts, keep, strict=True)
+            ]
+            pixels = Pixels(*np.hstack(parts))
+            pixels = pixels.where(pixels.counts > 0).tidy()
+            doublets.append(Cell(f"doublet{len(doublets)}", pixels, pixels.total()))
+    singles = [cells[k] for k in np.flatnonzero(free)]
+    return Contacts.from_cells(contacts.bins, singles + doublets), types[free]
 
 
 def calibration_gap(probability, counts, false_zeros, least=1000):

@@ -11,6 +11,7 @@ from tensift.zits.cluster_count import separate_groups
 from tensift.zits.default import count_fit, embedding
 from tensift.zits.default.count_model import Context
 from tensift.zits.maps import cell_maps
+from tensift.zits.mixture import Cloud
 
 TYPES = np.arange(90) % 3
 
@@ -47,8 +48,8 @@ def test_cells_that_differ_only_in_depth_are_one_cluster():
 def test_a_gradient_is_one_group_and_a_gap_makes_two():
     rng = np.random.default_rng(0)
     along = rng.random((300, 1))
-    assert not separate_groups(along, np.ones(300), rng).any()
-    groups = separate_groups(along + (along > 0.8), np.ones(300), rng)
+    assert not separate_groups(Cloud.plain(along, np.ones(300)), rng).any()
+    groups = separate_groups(Cloud.plain(along + (along > 0.8), np.ones(300)), rng)
     assert adjusted_rand_score(along[:, 0] > 0.8, groups) == 1
 
 
@@ -111,7 +112,7 @@ def test_a_tiny_batch_is_reported():
 
 def test_false_zeros_are_calibrated_and_the_settings_recovered(fitted):
     cells, zits = fitted
-    probability = zits.false_zero_probability(cells.contacts, "chr1")
+    probability = zits.false_zero_probability(cells.contacts, "chr1", depth_factor=1)
     assert calibration_gap(probability, cells.counts, cells.false_zeros) < 0.05
     assert not probability[cells.counts > 0].any()
     assert zits.chosen_["Dropout probability"] == pytest.approx(0.3, abs=0.03)
@@ -123,15 +124,15 @@ def test_false_zeros_are_calibrated_and_the_settings_recovered(fitted):
 
 def test_false_zeros_are_calibrated_when_dropout_varies_by_pair_and_type():
     cells = plant(np.arange(200) % 3, 500, size=2, dropout=0.4, dropout_effect=0.2, n_bins=(40,))
-    probability = ZITS().fit(cells.contacts).false_zero_probability(cells.contacts)
+    probability = ZITS().fit(cells.contacts).false_zero_probability(cells.contacts, depth_factor=1)
     assert calibration_gap(probability, cells.counts, cells.false_zeros) < 0.05
 
 
 def test_overdispersion_is_not_mistaken_for_dropout():
     cells = plant(TYPES, size=1)
     zits = ZITS().fit(cells.contacts)
-    assert zits.false_zero_probability(cells.contacts, "chr1").mean() < 0.01
-    assert has_caution(zits, "is uncertain")
+    assert zits.false_zero_probability(cells.contacts, "chr1", depth_factor=1).mean() < 0.01
+    assert zits.chosen_["Dropout probability"] < 0.02
 
 
 def test_intensities_beat_the_pooled_map(fitted):
@@ -185,15 +186,17 @@ def test_threads_do_not_change_the_result(monkeypatch):
     np.testing.assert_array_equal(*results)
 
 
-@pytest.mark.parametrize("dropout", ["none", "varying"])
-def test_the_count_models_gradient_matches_differences(dropout):
+@pytest.mark.parametrize(
+    ("dropout", "presence_below"), [("none", 0), ("varying", 0), ("constant", 2)]
+)
+def test_the_count_models_gradient_matches_differences(dropout, presence_below):
     rng = np.random.default_rng(0)
     expected, height, change, depth, *near = rng.random((10, 200)) * 3
     context = Context(
         expected, height, change - 2, rng.integers(1, 99, 200), depth, near[:3], near[3:]
     )
     sample = count_fit.PairSample(rng.poisson(expected) * 1.0, rng.random(200) + 1, context)
-    posterior = count_fit._Posterior(sample, dropout)
+    posterior = count_fit._Posterior(sample, dropout, presence_below)
     shift = rng.normal(0, 0.3, len(posterior.prior_mean)) * (np.diag(posterior.precision) < 100)
     differences = approx_fprime(shift, lambda values: posterior.loss(values)[0], 1e-7)
     free = np.diag(posterior.precision) < 100
@@ -206,5 +209,5 @@ def test_real_cells_at_a_hundredth_of_their_depth(shared_data):
     type_of = dict(row.split("\t")[:2] for row in rows)
     thinned = replace(contacts, count=np.random.default_rng(0).binomial(contacts.count, 0.01))
     thinned = Contacts.from_cells(contacts.bins, thinned)
-    labels = ZITS(n_clusters=4).fit(thinned).labels_
+    labels = ZITS().fit(thinned).labels_
     assert adjusted_rand_score([type_of[cell] for cell in contacts.cells], labels) > 0.8

@@ -109,6 +109,7 @@ def summaries(wildcards):
     pooled = dataset.kind == "hic" and plan.wants_pooling(dataset)
     return [
         at(layout.SUMMARY),
+        *([work("map_summary.json")] if dataset.kind == "hic" else []),
         *([work("pool_summary.json")] if pooled else []),
         *([work("feature_summary.json")] if pooled and plan.wants_features(dataset) else []),
     ]

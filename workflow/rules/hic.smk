@@ -12,6 +12,8 @@ RESULTS["hic"] = lambda dataset: [
     *(FEATURE_RESULTS if plan.wants_features(dataset) else []),
 ]
 
+saved_model = lambda dataset: dataset.files(["model"])
+
 
 include: "hic_checks.smk"
 include: "hic_groups.smk"
@@ -30,7 +32,12 @@ rule hic_ingest:
         **sized(mb=2000, mb_per_mb=20, minutes_per_gb=20, size=plan.mb_in_a_part),
     params:
         job=Job(
-            "hic_ingest.py", "Reading contacts", hic.ReadSettings, extra=share, reads=plan.sources
+            "hic_ingest.py",
+            "Reading contacts",
+            hic.ReadSettings,
+            "model",
+            extra=share,
+            reads=lambda dataset: [*plan.sources(dataset), *saved_model(dataset)],
         ),
     shell:
         RUN_JOB
@@ -52,7 +59,13 @@ rule hic_preprocess:
     resources:
         **sized(mb_per_mb=2.5, minutes_per_gb=2),
     params:
-        job=Job("hic_preprocess.py", "Choosing bins and cells", hic.PreprocessSettings),
+        job=Job(
+            "hic_preprocess.py",
+            "Choosing bins and cells",
+            hic.PreprocessSettings,
+            "model",
+            reads=saved_model,
+        ),
     shell:
         RUN_JOB
 
@@ -71,7 +84,7 @@ rule hic_fit:
     resources:
         **sized(mb=2000, mb_per_mb=3, minutes=20, minutes_per_gb=60),
     params:
-        job=Job("hic_fit.py", "Fitting ZITS", ZitsSettings, "batch"),
+        job=Job("hic_fit.py", "Fitting ZITS", ZitsSettings, "batch", "model", reads=saved_model),
     shell:
         RUN_JOB
 
@@ -109,6 +122,7 @@ rule hic_maps:
     output:
         imputed=temp(work("maps/imputed-{part}.scool")),
         denoised=temp(work("maps/denoised-{part}.scool")),
+        tally=temp(work("maps/tally-{part}.json")),
     log:
         log_of("hic_maps-{part}"),
     conda:
@@ -126,7 +140,9 @@ rule hic_merge_maps:
     input:
         imputed_parts=each_part(work("maps/imputed-{part}.scool")),
         denoised_parts=each_part(work("maps/denoised-{part}.scool")),
+        tallies=each_part(work("maps/tally-{part}.json")),
     output:
+        summary=work("map_summary.json"),
         imputed=at("imputed.scool"),
         denoised=at("denoised.scool"),
     log:
@@ -157,6 +173,6 @@ rule hic_figures:
     resources:
         **sized(mb=2000, mb_per_mb=1.5, minutes_per_gb=5),
     params:
-        job=Job("hic_figures.py", "Drawing figures", "batch", "groups"),
+        job=Job("hic_figures.py", "Drawing figures", "depth_factor", "batch", "groups"),
     shell:
         RUN_JOB

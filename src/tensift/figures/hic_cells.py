@@ -18,48 +18,75 @@ from tensift.wording import natural_key
 Floats = NDArray[np.floating]
 Labels = NDArray[np.integer]
 
+CYCLE = "Cell cycle, from mitosis"
 MOST_VALUES = 10  # of one column, each with a colour of its own
 MOST_VECTOR_POINTS = 2000  # more would make a PDF slow to open
+_QUALITY_PANELS = (
+    ("Ranges of cis contacts", "short_range_share", "mitotic_share"),
+    ("Quality of the library", "trans_share", "duplicate_rate"),
+    ("Doublets", "depth", "doublet_score"),
+)
+_AXES = {
+    "short_range_share": "Share under 2 Mb",
+    "mitotic_share": "Share of 2 to 12 Mb",
+    "trans_share": "Share of trans contacts",
+    "duplicate_rate": "Rate of duplicates",
+    "depth": "Contacts used",
+    "doublet_score": "Probability of a doublet",
+}
 
 
 def embedding_figure(
-    embedding: Floats, labels: Labels, depth: Labels, columns: Mapping[str, Any]
+    embedding: Floats,
+    unfolded: Floats | None,
+    labels: Labels,
+    depth: Labels,
+    columns: Mapping[str, Any],
+    marked: Mapping[str, NDArray[np.bool_] | None],
 ) -> Figure:
-    """The first two axes by cluster, depth, and each column (of numbers, or of text)."""
-    further = embedding.shape[1] >= 4 and labels.max() >= 3
-    panels = 2 + further + len(columns)
+    """The first two axes, or else `unfolded`, by cluster, depth, and each column."""
+    panels = 2 + (unfolded is not None) + len(columns)
     across = 2 if panels in (2, 4) else 3
     grid = CompactGrid(
         -(-panels // across), across, (2.1, 2.1), (1.9, 0.85), (0.75, 1.35, 0.5, 0.3)
     )
     places = iter(range(panels))
+    points, prefix = embedding[:, :2], "z"
 
-    def panel(title: str, first: int = 0) -> tuple[Axes, int]:
+    def panel(title: str) -> tuple[Axes, int]:
         axes = grid.panel(place := next(places), short(title, 36))
-        axes.set(xlabel=f"z{first + 1}", ylabel=f"z{first + 2}")
+        axes.set(xlabel=f"{prefix}1", ylabel=f"{prefix}2")
         if len(embedding) > 1 and not np.ptp(embedding, axis=0).any():
             axes.text(
                 0.5, 0.75, "All cells share one position", ha="center", transform=axes.transAxes
             )
         return axes, place
 
-    _by_cluster(panel("Cluster")[0], embedding[:, :2], labels)
-    if further:
-        _by_cluster(panel("Cluster, on the next two axes", 2)[0], embedding[:, 2:4], labels)
-    _by_number(grid, *panel("Contacts used"), embedding, np.maximum(depth, 1), LogNorm())
+    _by_cluster(panel("Cluster")[0], points, labels, marked)
+    if unfolded is not None:
+        points, prefix = unfolded, "t-SNE "
+        _by_cluster(panel("Cluster, from all factors")[0], points, labels, marked)
+    _by_number(grid, *panel("Contacts used"), points, np.maximum(depth, 1), LogNorm())
     for name, values in columns.items():
-        if isinstance(values, np.ndarray):
-            _by_number(grid, *panel(name), embedding, values, Normalize())
+        if name == CYCLE:
+            _by_number(grid, *panel(name), points, values, Normalize(0, 1), "twilight_shifted")
+        elif isinstance(values, np.ndarray):
+            _by_number(grid, *panel(name), points, values, Normalize())
         else:
-            _by_text(panel(name)[0], embedding, values)
+            _by_text(panel(name)[0], points, values)
     return grid.figure
 
 
 def depth_figure(
-    depth: Labels, labels: Labels, confidence: Floats, distances: Floats, curves: Floats
+    depth: Labels,
+    labels: Labels,
+    confidence: Floats,
+    distances: Floats,
+    curves: Floats,
+    measures: Mapping[str, Floats],
 ) -> Figure:
     """`curves` holds each cluster's contact probability at `distances`, which are in bp."""
-    grid = CompactGrid(1, 3, (2.4, 2.1), (0.85, 0), (0.75, 0.25, 0.5, 0.3))
+    grid = CompactGrid(2, 3, (2.4, 2.1), (0.85, 0.85), (0.75, 0.25, 0.5, 0.3))
     depth = np.maximum(depth, 1)
     _depth_by_cluster(grid.panel(0, "Depth"), depth, labels)
 
@@ -76,6 +103,16 @@ def depth_figure(
     axes.set_ylabel("Contacts per bin pair (per million)")
     log_ticks(axes.xaxis)
     log_ticks(axes.yaxis)
+
+    for place, (title, across, up) in enumerate(_QUALITY_PANELS, start=3):
+        axes, x = grid.panel(place, title), depth if across == "depth" else measures[across]
+        _scatter(axes, np.column_stack([x, measures[up]]), _colours(labels))
+        axes.set(xlabel=_AXES[across], ylabel=_AXES[up])
+        if across == "depth":
+            axes.set(xscale="log", xlim=(depth.min() / 1.2, depth.max() * 1.2), ylim=(-0.03, 1.03))
+            log_ticks(axes.xaxis)
+        else:
+            axes.set(**({} if up == "mitotic_share" else {"xlim": (-0.03, 1), "ylim": (-0.03, 1)}))
     return grid.figure
 
 
@@ -101,8 +138,15 @@ def _depth_by_cluster(axes: Axes, depth: Labels, labels: Labels) -> None:
     log_ticks(axes.yaxis)
 
 
-def _by_cluster(axes: Axes, points: Floats, labels: Labels) -> None:
+def _by_cluster(
+    axes: Axes, points: Floats, labels: Labels, marked: Mapping[str, NDArray[np.bool_] | None]
+) -> None:
     _scatter(axes, points, _colours(labels))
+    for row, ((name, cells), marker) in enumerate(zip(marked.items(), "x+", strict=False)):
+        if cells is not None and cells.any():
+            axes.plot(*points[cells].T, marker, color="black", ms=4, mew=0.6)
+            sign = marker.replace("x", "×")
+            axes.text(1.04, 0.07 * row, f"{sign} {name}", fontsize=7.5, transform=axes.transAxes)
     clusters = np.unique(labels[labels >= 0])
     if len(clusters) <= MOST_VALUES:
         _legend(axes, {f"{c} (n = {(labels == c).sum():,})": colour_of(c) for c in clusters})
@@ -110,7 +154,7 @@ def _by_cluster(axes: Axes, points: Floats, labels: Labels) -> None:
     # Too many for colours alone to tell apart.
     backing = {"boxstyle": "round,pad=0.1", "fc": "white", "ec": "none", "alpha": 0.7}
     for label in clusters:
-        x, y = np.median(points[labels == label], axis=0)
+        x, y = np.nanmedian(points[labels == label], axis=0)
         axes.text(x, y, str(label), ha="center", va="center", fontsize=6, bbox=backing)
 
 
@@ -127,11 +171,17 @@ def _by_text(axes: Axes, points: Floats, texts: Sequence[str]) -> None:
 
 
 def _by_number(
-    grid: CompactGrid, axes: Axes, place: int, points: Floats, values: NDArray[Any], norm: Normalize
+    grid: CompactGrid,
+    axes: Axes,
+    place: int,
+    points: Floats,
+    values: NDArray[Any],
+    norm: Normalize,
+    colours: str = "viridis",
 ) -> None:
     known = np.isfinite(values)
     _scatter(axes, points[~known], GREY)
-    dots = _scatter(axes, points[known], values[known], norm=norm, cmap="viridis")
+    dots = _scatter(axes, points[known], values[known], norm=norm, cmap=colours)
     left, bottom = grid.corner(place)
     colour_bar(grid.box(left + grid.size[0] + 0.1, bottom + 0.35, 0.1, grid.size[1] - 0.7), dots)
 

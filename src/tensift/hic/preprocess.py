@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from tensift.containers.bins import Bins, modelled_by_default
 from tensift.containers.contacts import Contacts
-from tensift.containers.rebin import cells_on
+from tensift.containers.rebin import cells_on, rebin
 from tensift.errors import InputError, listing
 from tensift.hic.settings import PreprocessSettings
 
@@ -23,14 +23,19 @@ class Preprocessed:
     ingest: dict[str, list[object]]  # the columns of ingest.tsv
 
 
-def preprocess(contacts: Contacts, settings: PreprocessSettings) -> Preprocessed:
-    """Cells that stay keep every contact on the chosen chromosomes, usable or not."""
+def preprocess(
+    contacts: Contacts, settings: PreprocessSettings, bins: Bins | None = None
+) -> Preprocessed:
+    """Cells that stay keep every contact on the chosen chromosomes, usable or not.
+
+    `bins` are those of a fitted model, with its choice of the mappable ones.
+    """
     read = int(contacts.contacts_read.sum())
     if not len(contacts.count):
         raise InputError(_why_empty(contacts))
     if settings.chroms:
         contacts = _only(contacts, [str(chrom) for chrom in settings.chroms])
-    contacts = _with_mappable_bins(contacts, settings)
+    contacts = _with_mappable_bins(contacts, settings) if bins is None else rebin(contacts, bins)
     usable = (
         contacts.usable_counts() if settings.min_contacts else np.zeros(len(contacts), np.int64)
     )

@@ -8,6 +8,7 @@ from msgspec import Meta
 
 from tensift.errors import InputError
 from tensift.settings import FILE, File
+from tensift.zits.settings import MOST_DEPTH_FACTOR
 
 BasePairs = Annotated[int, Meta(ge=1)]
 
@@ -60,7 +61,16 @@ class MetadataSettings:
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
+class ReuseSettings:
+    model: File = None
+    """A `model.npz` of an earlier run. The cells are placed in its clusters, with no new fit."""
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
 class MapSettings:
+    depth_factor: Annotated[float, Meta(ge=1, le=MOST_DEPTH_FACTOR)] | None = None
+    """A zero is false if it would be a contact with no masking, at this many times the depth.
+    Default: 10, or 1 for `paper`, which is the paper's rule."""
     map_distance: BasePairs | None = None
     """Longest distance, in bp, that per-cell maps impute and denoise. Default: 50 bins or 10 Mb,
     whichever is longer."""

@@ -37,7 +37,7 @@ STAGES: dict[str, dict[str, tuple[type, ...]]] = {
     "hic": {
         "reading": (hic.ReadSettings, hic.MetadataSettings),
         "preprocessing": (hic.PreprocessSettings,),
-        "fit": (ZitsSettings,),
+        "fit": (ZitsSettings, hic.ReuseSettings),
         "outputs": (hic.MapSettings, hic.PoolSettings),
         "running": (SplitSettings, DemoSettings),
     },

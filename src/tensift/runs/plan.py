@@ -56,7 +56,7 @@ def check_inputs(dataset: Dataset) -> None:
     """Refuse a missing or empty file before anything is written."""
     if not is_simulated(dataset):
         _find_sources(dataset)
-    for path in dataset.files(("cells", "phasing_track")):
+    for path in dataset.files(("cells", "phasing_track", "model")):
         require_file(path)
     if dataset.kind == "hic":
         wants_features(dataset)

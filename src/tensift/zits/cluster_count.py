@@ -10,50 +10,66 @@ import numpy as np
 from scipy.special import bdtr
 
 from tensift.zits.likelihood import Array
-from tensift.zits.mixture import Mixture, fit_mixture, group_centres
+from tensift.zits.mixture import (
+    Cloud,
+    Mixture,
+    fit_mixture,
+    group_centres,
+    k_means,
+    mixture_from,
+    one_hot,
+)
 
 COMPONENTS = (1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 15, 19, 24, 30, 40)
 PATIENCE = 2  # sizes tried beyond the best
 CELLS_IN_COMPONENT = 5
 MOST_CELLS = 3000
-STARTS = 5
+STARTS = 4
 VALLEY_LEVEL = 0.02
 VALLEY_HEIGHT = 0.3  # of the lower peak, as between normal clusters 4.4 deviations apart
 HALF_WINDOW = 0.2  # as a share of the distance between two centres
 
 
-def separate_groups(points: Array, amplitude: Array, rng: np.random.Generator) -> Array:
+def separate_groups(cloud: Cloud, rng: np.random.Generator) -> Array:
     """Labels, from 0, of the groups that the data clearly hold."""
-    if not points.size:
-        return np.zeros(len(points), np.int64)
-    sample = rng.permutation(len(points))[:MOST_CELLS]
-    mixture = _mixture_by_bic(points[sample], amplitude[sample], rng)
-    labels = mixture.membership(points, amplitude).argmax(axis=1)
-    white = points @ mixture.whitening()
-    merged = _merge_without_valleys(white[sample], amplitude[sample], labels[sample], labels.max())
-    return np.unique(merged[labels], return_inverse=True)[1]
+    if not cloud.points.size:
+        return np.zeros(len(cloud), np.int64)
+    return groups_of(components_of(cloud, rng), cloud)
 
 
-def _mixture_by_bic(points: Array, amplitude: Array, rng: np.random.Generator) -> Mixture:
-    n_cells, n_factors = points.shape
+def groups_of(components: Mixture, cloud: Cloud) -> Array:
+    sample = cloud[np.arange(0, len(cloud), 1 + len(cloud) // MOST_CELLS)]
+    merged = _merged_without_valleys(components, sample)
+    return np.unique(merged[components.labels(cloud)], return_inverse=True)[1]
+
+
+def components_of(cloud: Cloud, rng: np.random.Generator) -> Mixture:
+    """The mixture that BIC prefers."""
+    cloud = cloud[rng.permutation(len(cloud))[:MOST_CELLS]]
     tried: list[tuple[float, Mixture]] = []
     for size in COMPONENTS:
-        mixture = fit_mixture(points, amplitude, size, rng, n_starts=STARTS)
-        penalty = size * (n_factors + 1) * np.log(n_cells) / 2
-        tried.append((penalty - mixture.log_likelihood(points, amplitude), mixture))
-        best = int(np.argmin([bic for bic, _ in tried]))
-        if len(tried) > best + PATIENCE or (size + 1) * CELLS_IN_COMPONENT > n_cells:
+        mixture = fit_mixture(cloud, size, rng, n_starts=STARTS)
+        if tried:  # the last fit knows best what the covariates do, and which way cells scatter
+            last = tried[-1][1]
+            white = last.corrected(cloud) @ last.whitening()
+            starts = (k_means(white, cloud.amplitude, size, rng) for _ in range(2))
+            fits = [mixture, *(mixture_from(cloud, one_hot(own, size)) for own in starts)]
+            mixture = max(fits, key=lambda fit: fit.log_likelihood(cloud))
+        tried.append((mixture.evidence(cloud), mixture))
+        best = int(np.argmax([evidence for evidence, _ in tried]))
+        if len(tried) > best + PATIENCE or (size + 1) * CELLS_IN_COMPONENT > len(cloud):
             break
     return tried[best][1]
 
 
-def _merge_without_valleys(points: Array, amplitude: Array, labels: Array, last: int) -> Array:
+def _merged_without_valleys(mixture: Mixture, cloud: Cloud) -> Array:
     """The group of each component. The nearest pair that has no valley is merged first."""
-    group_of = np.arange(last + 1)
-    positions = points / amplitude[:, None]
+    labels, group_of = mixture.labels(cloud), np.arange(len(mixture.centres))
+    points = mixture.corrected(cloud) @ mixture.whitening()
+    positions = points / cloud.amplitude[:, None]
     while True:
         groups = group_of[labels]
-        centres = group_centres(points, amplitude, np.eye(last + 1)[groups])
+        centres = group_centres(points, cloud.amplitude, one_hot(groups))
         pairs = combinations(np.unique(groups), 2)
         for a, b in sorted(pairs, key=lambda pair: np.linalg.norm(np.subtract(*centres[[*pair]]))):
             if not _has_valley(positions[(groups == a) | (groups == b)], centres[a], centres[b]):

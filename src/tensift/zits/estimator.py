@@ -19,7 +19,7 @@ from tensift.settings import Public, checked, described, with_settings
 from tensift.zits import maps
 from tensift.zits.fit import fit_zits
 from tensift.zits.likelihood import Array
-from tensift.zits.model import FittedModel, Placement
+from tensift.zits.model import FittedModel
 from tensift.zits.pixels import cis_pixels
 from tensift.zits.settings import ZitsSettings
 
@@ -32,6 +32,8 @@ _ARGUMENTS = {
     "batches": "Each cell's batch: in the cells' order, or by name as a dict or a Series.",
     "chrom": "One chromosome. It may be left out if only one is modelled.",
     "cells": "Names, positions, a slice or a mask, as for `Contacts.select`. All by default.",
+    "depth_factor": "A zero is false if it would be a contact with no masking, at this many times "
+    "the depth. By default 10; for `paper`, 1.",
 }
 
 
@@ -56,6 +58,9 @@ class ZITS(ZitsSettings, ClusterMixin, BaseEstimator):
         cells_: The fitted cells' names.
         labels_: Each cell's cluster, of `n_clusters_`, or -1 if it has no usable contact.
         confidence_: The probability of that cluster.
+        subclusters_: Its part of that cluster, such as `2a`, where a finer split is supported.
+        doublet_score_: The probability that it is a mix of two clusters. `doublets_` has the calls.
+        cycle_: Its place in the cell cycle, from mitosis (0) to 1. NaN where cells show no cycle.
         embedding_: Each cell's factors.
         distance_profile_: Each cell's contacts, in classes of distance.
         loss_: The loss at each iteration.
@@ -85,6 +90,8 @@ class ZITS(ZitsSettings, ClusterMixin, BaseEstimator):
     def _adopt(self, model: FittedModel) -> Self:
         self.model_ = model
         self.labels_, self.confidence_ = model.labels, model.confidence
+        self.subclusters_, self.cycle_ = model.subclusters, model.traits.cycle
+        self.doublet_score_, self.doublets_ = model.traits.doublet_score, model.doublets
         self.embedding_, self.n_clusters_ = model.embedding, model.n_clusters
         self.cells_, self.distance_profile_ = model.cells, model.distance_profile
         self.loss_, self.chosen_, self.cautions_ = model.loss, model.chosen, model.cautions
@@ -106,6 +113,17 @@ class ZITS(ZitsSettings, ClusterMixin, BaseEstimator):
         return self._place(contacts, batches).labels
 
     @_documented
+    def predict_proba(self, contacts: Data, *, batches: Batches = None) -> Array:
+        """The probability of each fitted cluster. Returns (cells, clusters)."""
+        return self._place(contacts, batches).probabilities
+
+    @_documented
+    def novel(self, contacts: Data, *, batches: Batches = None) -> Array:
+        """Find the cells that fit no cluster, as those of another type do. Returns a mask."""
+        placed = self._place(contacts, batches)
+        return np.asarray(placed.with_novelty(as_contacts(contacts, like=placed.bins)).novel)
+
+    @_documented
     def intensity(self, chrom: str | None = None, cells: Chosen | None = None) -> Array:
         """The intensity λ of fitted cells. Returns (cells, N, N)."""
         return maps.to_dense(self._fitted_maps(chrom, cells).intensity)
@@ -123,36 +141,55 @@ class ZITS(ZitsSettings, ClusterMixin, BaseEstimator):
 
     @_documented
     def false_zero_probability(
-        self, contacts: Data, chrom: str | None = None, cells: Chosen | None = None
+        self,
+        contacts: Data,
+        chrom: str | None = None,
+        cells: Chosen | None = None,
+        *,
+        depth_factor: float | None = None,
     ) -> Array:
         """The probability that a zero is false. Returns (cells, N, N), with 0 at contacts."""
-        return self._cell_maps(lambda own: own.false_zero, contacts, chrom, cells)
+        return self._cell_maps(lambda own: own.false_zero, contacts, chrom, cells, depth_factor)
 
     @_documented
     def false_zeros(
-        self, contacts: Data, chrom: str | None = None, cells: Chosen | None = None
+        self,
+        contacts: Data,
+        chrom: str | None = None,
+        cells: Chosen | None = None,
+        *,
+        depth_factor: float | None = None,
     ) -> Array:
         """The zeros that are more likely false than not. Returns a mask of (cells, N, N)."""
-        return self.false_zero_probability(contacts, chrom, cells) > 0.5
+        return self.false_zero_probability(contacts, chrom, cells, depth_factor=depth_factor) > 0.5
 
     @_documented
     def impute(
-        self, contacts: Data, chrom: str | None = None, cells: Chosen | None = None
+        self,
+        contacts: Data,
+        chrom: str | None = None,
+        cells: Chosen | None = None,
+        *,
+        depth_factor: float | None = None,
     ) -> Array:
         """The observed counts, with false zeros replaced by λ. Returns (cells, N, N)."""
-        return self._cell_maps(lambda own: own.imputed, contacts, chrom, cells, keep_far=True)
+        return self._cell_maps(
+            lambda own: own.imputed, contacts, chrom, cells, depth_factor, keep_far=True
+        )
 
     @_documented
     def denoise(
         self, contacts: Data, chrom: str | None = None, cells: Chosen | None = None
     ) -> Array:
         """Each cell's expected map, given the model and its contacts. Returns (cells, N, N)."""
-        return self._cell_maps(lambda own: own.denoised, contacts, chrom, cells, keep_far=True)
+        return self._cell_maps(lambda own: own.denoised, contacts, chrom, cells, 1, keep_far=True)
 
-    def _place(self, contacts: Data, batches: Batches) -> Placement:
+    def _place(self, contacts: Data, batches: Batches) -> FittedModel:
         check_is_fitted(self)
         cells = as_contacts(contacts, like=self.model_.bins)
-        return self.model_.place(self._recognised(cells, contacts), _batch_names(batches, cells))
+        return self.model_.applied_to(
+            self._recognised(cells, contacts), _batch_names(batches, cells)
+        )
 
     def _recognised(self, cells: Contacts, data: Data) -> Contacts:
         """An array's cells have no names, so those that were fitted are known by their counts."""
@@ -180,6 +217,7 @@ class ZITS(ZitsSettings, ClusterMixin, BaseEstimator):
         contacts: Data,
         chrom: str | None,
         cells: Chosen | None,
+        depth_factor: float | None,
         keep_far: bool = False,
     ) -> Array:
         """With `keep_far`, pairs beyond the model's reach hold their observed counts."""
@@ -187,7 +225,9 @@ class ZITS(ZitsSettings, ClusterMixin, BaseEstimator):
         given = as_contacts(contacts, like=self.model_.bins)
         positions = self._positions(given.cells, cells, chrom)
         contacts = self.model_.on_own_bins(self._recognised(given, contacts))
-        dense = maps.to_dense(band_of(maps.cell_maps(self.model_, contacts, chrom, positions)))
+        dense = maps.to_dense(
+            band_of(maps.cell_maps(self.model_, contacts, chrom, positions, None, depth_factor))
+        )
         if keep_far:
             pixels = cis_pixels(contacts, chrom, positions, usable=False)
             far = pixels.distance > self.model_.max_distance

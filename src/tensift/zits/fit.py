@@ -7,18 +7,20 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from tensift.containers.contacts import Bins, Contacts
-from tensift.errors import InputError
+from tensift.errors import InputError, listing
+from tensift.zits.default.clusters import FEW_CELLS
 from tensift.zits.default.fit import fit_default
+from tensift.zits.default.model import DefaultParameters
+from tensift.zits.default.splits import SEPARATE
 from tensift.zits.depths import Depths
-from tensift.zits.likelihood import Array
-from tensift.zits.model import FittedModel
+from tensift.zits.model import FittedModel, positions_among
 from tensift.zits.paper.fit import fit_paper
 from tensift.zits.pixels import cis_pixels
+from tensift.zits.quality import Quality
 from tensift.zits.settings import ZitsSettings
 
 MAX_CLUSTERS = 200
 MAX_MODELLED_BINS = 320_000  # a human genome at 10 kb
-FEW_CELLS = 20
 FEW_IN_BATCH = 5
 LEAST_MEAN_COUNT = 1.3  # of non-zero pairs: λ and p are told apart by counts above one
 DEPTH_SHARE = 0.5
@@ -34,20 +36,29 @@ def fit_zits(
     cells = np.flatnonzero(depths.total)
     _check_clusters(settings.n_clusters, len(cells))
     names = np.array([""] * len(contacts) if batches is None else batches, object)
+    rng, junk = np.random.default_rng(settings.random_state), cells[:0]
+    if settings.method == "default":
+        quality = Quality.of(contacts)
+        if (sound := ~quality[cells].junk).sum() >= (settings.n_clusters or 1):
+            cells, junk = cells[sound], cells[~sound]
     batch_names, own_batch = np.unique(names[cells], return_inverse=True)
-    rng = np.random.default_rng(settings.random_state)
     # The fit spreads its own work over threads. BLAS's would make rounding follow their number.
     with threadpool_limits(1):
         if settings.method == "paper":
             outcome = fit_paper(contacts, cells, settings, rng)
         else:
-            outcome = fit_default(contacts, cells, depths[cells], own_batch, settings, rng)
+            own = depths[cells], quality[cells], own_batch
+            outcome = fit_default(contacts, cells, *own, settings, rng)
+        states = np.zeros(len(contacts), outcome.states.dtype)
+        states[cells] = outcome.states
+        if len(junk):
+            states[junk] = outcome.parameters.states(contacts, junk)
 
     membership = outcome.parameters.place(outcome.states, own_batch)[1]
     sizes = np.bincount(membership.argmax(axis=1))
     order = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
     everyone = outcome._replace(
-        states=_for_all_cells(outcome.states, cells, len(contacts)),
+        states=states,
         chosen={"Clusters": len(order), **outcome.chosen},
     )
     model = FittedModel(
@@ -57,7 +68,7 @@ def fit_zits(
         cluster_order=order,
         depths=depths,
         batch_names=tuple(batch_names),
-        batch=_for_all_cells(own_batch, cells, len(contacts)),
+        batch=positions_among(batch_names, names),
         **everyone._asdict(),
     )
     return replace(model, cautions=(*outcome.cautions, *_cautions(model, nonzero_pairs)))
@@ -98,12 +109,6 @@ def _check_clusters(n_clusters: int | None, n_cells: int) -> None:
         raise InputError(f"{n_clusters} clusters were asked for, and the limit is {MAX_CLUSTERS}.")
 
 
-def _for_all_cells(values: Array, cells: Array, n_cells: int) -> Array:
-    spread = np.zeros((n_cells, *values.shape[1:]), values.dtype)
-    spread[cells] = values
-    return spread
-
-
 def _cautions(model: FittedModel, nonzero_pairs: int) -> Iterator[str]:
     settings, usable = model.settings, int(np.sum(model.labels >= 0))
     if usable < FEW_CELLS:
@@ -115,6 +120,12 @@ def _cautions(model: FittedModel, nonzero_pairs: int) -> Iterator[str]:
         yield f"Cells with no usable contact, and so no cluster: {len(model.cells) - usable}."
     if settings.n_clusters and model.n_clusters < settings.n_clusters:
         yield f"Of the {settings.n_clusters} clusters asked for, cells fill {model.n_clusters}."
+    if not settings.n_clusters and (pairs := overlapping(model)):
+        yield (
+            f"Clusters {listing(f'{one} and {other}' for one, other in pairs)} overlap. This is "
+            "their best split, but cells near the border may be misplaced, and a continuum could "
+            "look the same. Go by each cell's confidence."
+        )
     if _depth_share(model) > DEPTH_SHARE:
         yield (
             "The clusters differ strongly in sequencing depth. Cell types can, but check that "
@@ -122,7 +133,7 @@ def _cautions(model: FittedModel, nonzero_pairs: int) -> Iterator[str]:
         )
     if (
         len(model.batch_names) > 1
-        and np.bincount(model.batch[model.labels >= 0]).min() < FEW_IN_BATCH
+        and np.bincount(model.batch[(model.labels >= 0) & (model.batch >= 0)]).min() < FEW_IN_BATCH
     ):
         yield (
             f"Some batches have fewer than {FEW_IN_BATCH} cells. Their correction cannot be told "
@@ -132,6 +143,14 @@ def _cautions(model: FittedModel, nonzero_pairs: int) -> Iterator[str]:
         yield "The fit stopped at its limit of iterations, while still improving."
     if settings.method == "paper":
         yield from _of_paper_method(model, nonzero_pairs)
+
+
+def overlapping(model: FittedModel) -> list[tuple[int, int]]:
+    if not isinstance(model.parameters, DefaultParameters):
+        return []
+    order = np.ix_(model.cluster_order, model.cluster_order)
+    near = np.triu(model.parameters.mixture.separations()[order] < SEPARATE, 1)
+    return [(one, other) for one, other in np.argwhere(near).tolist()]
 
 
 def _of_paper_method(model: FittedModel, nonzero_pairs: int) -> Iterator[str]:

@@ -9,7 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from tensift.containers.contacts import Contacts
+from tensift.errors import InputError
 from tensift.zits.bands import to_dense
+from tensift.zits.deeper import seen_if_deeper
 from tensift.zits.default.count_model import MARGIN
 from tensift.zits.likelihood import (
     Array,
@@ -19,9 +21,11 @@ from tensift.zits.likelihood import (
 )
 from tensift.zits.model import FittedModel
 from tensift.zits.pixels import Cells, cis_pixels
+from tensift.zits.settings import DEPTH_FACTOR, MOST_DEPTH_FACTOR
 
 __all__ = ["CellMaps", "cell_maps", "cluster_maps", "fitted_maps", "to_dense"]
 
+LOST_CONTACTS = 10
 CACHED_ELEMENTS = 2**17  # cells are taken in blocks that stay in the processor's cache
 
 
@@ -41,12 +45,17 @@ class CellMaps:
 
     @property
     def imputed(self) -> Array:
-        """The paper's rule: observed counts are kept, and false zeros become λ."""
+        """Observed counts are kept, and false zeros become λ."""
         return np.where(self.calls, self.intensity, self.observed)
 
 
 def cell_maps(
-    model: FittedModel, contacts: Contacts, chrom: str, cells: Cells, distance: int | None = None
+    model: FittedModel,
+    contacts: Contacts,
+    chrom: str,
+    cells: Cells,
+    distance: int | None = None,
+    depth_factor: float | None = None,
 ) -> CellMaps:
     """Maps of the cells at these positions in `contacts`, fitted or new, out to `distance` bins."""
     contacts, cells = model.on_own_bins(contacts), np.asarray(cells, np.int64)
@@ -66,15 +75,34 @@ def cell_maps(
     else:
         states, depths, _ = model.measure(contacts, cells)
 
+    factor = depth_factor_of(model, depth_factor)
+    share = model.depths.by_chromosome[:, chromosome].sum() / model.depths.by_chromosome.sum()
     size = max(1, CACHED_ELEMENTS // (observed.shape[1] * observed.shape[2]))
     for block in (slice(first, first + size) for first in range(0, len(cells), size)):
         own = states[block], depths[block], reach, observed[block]
         prediction = model.parameters.predict(chromosome, *own)
         count, modelled = maps.observed[block], prediction.intensity > 0
         maps.intensity[block], maps.dropout[block] = prediction.intensity, prediction.dropout
-        maps.false_zero[block] = false_zero_probability(*prediction) * (count == 0)
+        # A chromosome that a cell has lost would stay empty at any depth.
+        due = depths[block].total * share
+        lost = (
+            (depths[block].by_chromosome[:, chromosome] == 0) & (due > LOST_CONTACTS) & (factor > 1)
+        )
+        maps.false_zero[block] = ((count == 0) & ~lost[:, None, None]) * (
+            false_zero_probability(*prediction)
+            if factor == 1
+            else seen_if_deeper(prediction, factor, model.deeper_slopes)
+        )
         maps.denoised[block] = np.where(modelled, posterior_intensity(count, *prediction), count)
     return maps
+
+
+def depth_factor_of(model: FittedModel, asked: float | None) -> float:
+    if asked is None:
+        return 1.0 if model.settings.method == "paper" else DEPTH_FACTOR
+    if not 1 <= asked <= MOST_DEPTH_FACTOR:
+        raise InputError(f"depth_factor must be from 1 to {MOST_DEPTH_FACTOR}, not {asked}.")
+    return float(asked)
 
 
 def fitted_maps(model: FittedModel, chrom: str, cells: Cells) -> Prediction:
@@ -94,8 +122,9 @@ def cluster_maps(model: FittedModel, chrom: str, distance: int | None = None) ->
     maps = _empty_bands(model, chrom, model.n_clusters, reach)
     if chromosome is not None:
         for cluster, band in enumerate(maps):
-            members = model.states[model.labels == cluster], model.depths[model.labels == cluster]
-            band[:] = model.parameters.predict_typical(chromosome, *members, reach).intensity[0]
+            if (inside := model.labels == cluster).any():  # new cells may lack a cluster
+                members = model.states[inside], model.depths[inside]
+                band[:] = model.parameters.predict_typical(chromosome, *members, reach).intensity[0]
     return maps
 
 

@@ -16,21 +16,46 @@ ITERATIONS = 60
 
 
 @dataclass(frozen=True, eq=False)
+class Cloud:
+    """Cells to cluster. Their covariates, such as batches, shift all clusters alike."""
+
+    points: Array  # (cells, factors)
+    amplitude: Array
+    covariates: Array  # (cells, any number)
+
+    @classmethod
+    def plain(cls, points: Array, amplitude: Array) -> "Cloud":
+        return cls(points, amplitude, np.zeros((len(points), 0)))
+
+    def __len__(self) -> int:
+        return len(self.points)
+
+    def __getitem__(self, cells: Array) -> "Cloud":
+        return Cloud(self.points[cells], self.amplitude[cells], self.covariates[cells])
+
+
+@dataclass(frozen=True, eq=False)
 class Mixture:
-    """Student t clusters of one shape. Each batch shifts all clusters alike."""
+    """Student t clusters of one shape."""
 
     centres: Array  # (clusters, factors)
     shares: Array
     scatter: Array  # (factors, factors)
-    batch_shifts: Array  # (batches, factors)
+    batch_shifts: Array  # (covariates, factors)
 
-    def corrected(self, points: Array, amplitude: Array, batch: Array) -> Array:
-        """Points less their batch's shift. Batch -1 is unknown, and is not shifted."""
-        return points - (amplitude * (batch >= 0))[:, None] * self.batch_shifts[batch]
+    def corrected(self, cloud: Cloud) -> Array:
+        """Points less what their covariates add."""
+        return cloud.points - cloud.amplitude[:, None] * (cloud.covariates @ self.batch_shifts)
 
-    def membership(self, corrected: Array, amplitude: Array) -> Array:
+    def flattened(self, cloud: Cloud) -> Cloud:
+        return Cloud.plain(self.corrected(cloud), cloud.amplitude)
+
+    def membership(self, cloud: Cloud) -> Array:
         """(cells, clusters) probabilities."""
-        return softmax(self._log_joint(self._distances(corrected, amplitude)))
+        return softmax(self.log_joint(self.distances(cloud)))
+
+    def labels(self, cloud: Cloud) -> Array:
+        return self.log_joint(self.distances(cloud)).argmax(axis=1)
 
     def likely_positions(self, points: Array, amplitude: Array, noise: Array) -> Array:
         """Posterior means: cells are drawn to their clusters as far as their scatter is `noise`.
@@ -39,26 +64,49 @@ class Mixture:
         """
         shifts = self.batch_shifts
         scatter = self.scatter + shifts.T @ shifts / len(shifts)
-        centres = replace(self, scatter=scatter).membership(points, amplitude) @ self.centres
+        wider = replace(self, scatter=scatter, batch_shifts=shifts[:0])
+        centres = wider.membership(Cloud.plain(points, amplitude)) @ self.centres
         real, amplitude = np.maximum(scatter.diagonal() - noise, noise / 10), amplitude[:, None]
         gain = amplitude * real / (amplitude**2 * real + noise)
         return centres + gain * (points - amplitude * centres)
 
-    def log_likelihood(self, corrected: Array, amplitude: Array) -> float:
-        log_joint = self._log_joint(self._distances(corrected, amplitude))
-        return float(np.logaddexp.reduce(log_joint, axis=1).sum())
+    def log_likelihood(self, cloud: Cloud) -> float:
+        return float(np.logaddexp.reduce(self.log_joint(self.distances(cloud)), axis=1).sum())
+
+    def evidence(self, cloud: Cloud) -> float:
+        return self.log_likelihood(cloud) - self.penalty(len(cloud))
+
+    def penalty(self, n_cells: int) -> float:
+        """BIC's, for the clusters. It grows without bound as the cells become too few."""
+        spare = max(n_cells - sum(self.centres.shape) - len(self.batch_shifts), 1e-3)
+        return (self.centres.size + len(self.centres)) * np.log(n_cells) / 2 * n_cells / spare
 
     def whitening(self) -> Array:
         return np.linalg.inv(np.linalg.cholesky(self.scatter)).T
 
-    def _distances(self, corrected: Array, amplitude: Array) -> Array:
-        whiten = self.whitening()
-        return _squared_distances(corrected @ whiten, amplitude, self.centres @ whiten)
+    def separations(self) -> Array:
+        """(clusters, clusters) distances, in standard deviations of an average cell."""
+        white = self.centres @ self.whitening()
+        return np.linalg.norm(white[:, None] - white, axis=2)
 
-    def _log_joint(self, distances: Array) -> Array:
+    def distances(self, cloud: Cloud) -> Array:
+        """(cells, clusters) squared Mahalanobis distances."""
+        whiten = self.whitening()
+        white = self.corrected(cloud) @ whiten
+        return _squared_distances(white, cloud.amplitude, self.centres @ whiten)
+
+    def log_density(self, distances: Array) -> Array:
         power = (DEGREES_OF_FREEDOM + len(self.scatter)) / 2
-        prior = np.log(self.shares) - np.linalg.slogdet(self.scatter)[1] / 2
-        return prior - power * np.log1p(distances / DEGREES_OF_FREEDOM)
+        volume = np.linalg.slogdet(self.scatter)[1] / 2
+        return -volume - power * np.log1p(distances / DEGREES_OF_FREEDOM)
+
+    def log_joint(self, distances: Array) -> Array:
+        return np.log(self.shares) + self.log_density(distances)
+
+
+def one_hot(labels: Array, count: int | None = None) -> Array:
+    """(cells, count), with a row of zeros for the label -1."""
+    return 1.0 * (labels[:, None] == np.arange(count or labels.max() + 1))
 
 
 def softmax(log_weights: Array) -> Array:
@@ -109,32 +157,17 @@ def tightest_k_means(points: Array, n_clusters: int, rng: np.random.Generator) -
     return min((k_means(points, amplitude, n_clusters, rng) for _ in range(STARTS)), key=spread)
 
 
-def without_batch_means(points: Array, amplitude: Array, batch: Array) -> Array:
-    means = group_centres(points, amplitude, np.eye(batch.max() + 1)[batch])
-    return points - amplitude[:, None] * means[batch]
-
-
 def fit_mixture(
-    points: Array,
-    amplitude: Array,
-    n_clusters: int,
-    rng: np.random.Generator,
-    batch: Array | None = None,
-    n_starts: int = STARTS,
+    cloud: Cloud, n_clusters: int, rng: np.random.Generator, n_starts: int = STARTS
 ) -> Mixture:
     """The likeliest mixture from several k-means starts."""
-    batch = np.zeros(len(points), np.int64) if batch is None else batch
-    centred = without_batch_means(points, amplitude, batch)
+    unexplained = mixture_from(cloud, np.ones((len(cloud), 1)), iterations=1).corrected(cloud)
     # Halfway to white: a strong factor's spread must not hide the clusters along a weak one.
-    evened = centred / np.sqrt(centred.std(axis=0) + 1e-12)
-    starts = (k_means(evened, amplitude, n_clusters, rng) for _ in range(n_starts))
+    views = [view / np.sqrt(view.std(axis=0) + 1e-12) for view in (unexplained, cloud.points)]
+    starts = (k_means(views[n % 2], cloud.amplitude, n_clusters, rng) for n in range(n_starts))
     distinct = {_by_first_appearance(labels).tobytes(): labels for labels in starts}
-    fits = [
-        mixture_from(points, amplitude, batch, np.eye(n_clusters)[s]) for s in distinct.values()
-    ]
-    return max(
-        fits, key=lambda fit: fit.log_likelihood(fit.corrected(points, amplitude, batch), amplitude)
-    )
+    fits = (mixture_from(cloud, one_hot(labels, n_clusters)) for labels in distinct.values())
+    return max(fits, key=lambda fit: fit.log_likelihood(cloud))
 
 
 def same_partition(labels: Array, other: Array) -> bool:
@@ -146,38 +179,40 @@ def _by_first_appearance(labels: Array) -> Array:
     return first[inverse]
 
 
-def mixture_from(points: Array, amplitude: Array, batch: Array, membership: Array) -> Mixture:
-    """Run EM from a (cells, clusters) membership."""
-    n_cells, n_factors = points.shape
-    in_batch = np.eye(batch.max() + 1)[batch]
-    shifts = group_centres(points, amplitude, in_batch)
-    weights, previous = membership, -np.inf
-    # A weak prior keeps the scatter invertible when cells are few.
-    floor = np.eye(n_factors) * (points.var(axis=0).min() * n_factors / 10 + 1e-12)
-    for _ in range(ITERATIONS):
-        centres = group_centres(points - amplitude[:, None] * shifts[batch], amplitude, weights)
-        cell_weight = weights.sum(axis=1, keepdims=True)
-        fitted = amplitude[:, None] * (weights @ centres) / cell_weight
-        shifts = group_centres(points - fitted, amplitude, in_batch * cell_weight)
-        common = in_batch.mean(axis=0) @ shifts
-        centres, shifts = centres + common, shifts - common
-        corrected = points - amplitude[:, None] * shifts[batch]
-        scatter = _scatter(corrected, amplitude, weights, centres) + floor
-        shares = (membership.sum(axis=0) + 1) / (n_cells + len(centres))
-        mixture = Mixture(centres, shares, scatter / n_cells, shifts)
+def mixture_from(
+    cloud: Cloud, membership: Array, iterations: int = ITERATIONS, basis: Array | None = None
+) -> Mixture:
+    """Run EM from a (cells, clusters) membership.
 
-        distances = mixture._distances(corrected, amplitude)
-        log_joint = mixture._log_joint(distances)
-        membership = softmax(log_joint)
+    With a `basis`, the clusters are equally large, and their centres combine its columns.
+    """
+    points, (n_cells, n_factors) = cloud.points, cloud.points.shape
+    amplitude = cloud.amplitude[:, None]
+    span = np.eye(membership.shape[1]) if basis is None else basis
+    covariates, free = amplitude * cloud.covariates, span.shape[1]
+    # Weak priors: the scatter stays invertible, and what a covariate can explain goes to it.
+    floor = np.eye(n_factors) * (points.var(axis=0).min() * n_factors / 10 + 1e-12)
+    ridge = np.diag(np.repeat([1e-3, 1e-7], [free, covariates.shape[1]]))
+    weights, previous = membership, -np.inf
+    for _ in range(iterations):
+        total = weights.sum(axis=1, keepdims=True)
+        moments = np.hstack([amplitude * weights @ span, total * covariates]).T
+        gram = moments @ covariates
+        own = (span.T * (cloud.amplitude**2 @ weights)) @ span
+        gram = np.hstack([np.vstack([own, gram[:free].T]), gram])
+        fitted = np.linalg.solve(gram + ridge, explained := moments @ points)
+        scatter = ((total * points).T @ points - explained.T @ fitted + floor) / n_cells
+        sizes = membership.sum(axis=0) + 1 if basis is None else np.ones(len(span))
+        mixture = Mixture(span @ fitted[:free], sizes / sizes.sum(), scatter, fitted[free:])
+
+        distances = mixture.distances(cloud)
+        log_joint = mixture.log_joint(distances)
+        top = log_joint.max(axis=1, keepdims=True)
+        odds = np.exp(log_joint - top)
+        evidence = odds.sum(axis=1, keepdims=True)
+        membership, log_likelihood = odds / evidence, np.mean(top + np.log(evidence))
         weights = membership * (DEGREES_OF_FREEDOM + n_factors) / (DEGREES_OF_FREEDOM + distances)
-        log_likelihood = np.logaddexp.reduce(log_joint, axis=1).mean()
         if log_likelihood - previous < 1e-4:
             break
         previous = log_likelihood
     return mixture
-
-
-def _scatter(points: Array, amplitude: Array, weights: Array, centres: Array) -> Array:
-    between = (centres.T * (amplitude**2 @ weights)) @ centres
-    cross = (points.T * amplitude) @ weights @ centres
-    return (points.T * weights.sum(axis=1)) @ points - cross - cross.T + between

@@ -1,6 +1,6 @@
 """A fitted ZITS model of either method, as plain data."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, Protocol, runtime_checkable
@@ -14,11 +14,32 @@ from tensift.zits.depths import Depths, genome_edges
 from tensift.zits.likelihood import Array, Prediction
 from tensift.zits.settings import ZitsSettings
 
+DOUBLET_CALL = 0.5
+NOVEL_SHARE = 0.01  # of cells of known types, who lie further out by chance
+
 
 def cell_states(**columns: Array) -> Array:
     """What a method needs to know of each cell, as one array with named columns."""
     layout = [(name, float, column.shape[1:]) for name, column in columns.items()]
     return np.array(list(zip(*columns.values(), strict=True)), layout)
+
+
+def positions_among(known: Iterable[str], names: Iterable[str]) -> Array:
+    index = {name: position for position, name in enumerate(known)}
+    return np.array([index.get(name, -1) for name in names], np.int64)
+
+
+class Traits(NamedTuple):
+    """What the default method says of cells besides their clusters."""
+
+    part: Array  # 0 or 1 in the next finer split of the cell's cluster; -1 if it has none
+    cycle: Array
+    doublet_score: Array
+    misfit: Array  # the squared distance from the nearest cluster, in standard deviations
+
+    @classmethod
+    def unknown(cls, n_cells: int) -> "Traits":
+        return cls(np.full(n_cells, -1), *np.full((3, n_cells), np.nan))
 
 
 @runtime_checkable
@@ -30,6 +51,11 @@ class Parameters(Protocol):
 
     def place(self, states: Array, batch: Array) -> tuple[Array, Array]:
         """The embedding, and the probability of each cluster."""
+
+    def traits(self, states: Array, batch: Array) -> Traits: ...
+
+    def share_unknown_pattern(self, contacts: Contacts, cells: Array) -> Array:
+        """Which new cells have a pattern in common that the model cannot express."""
 
     def predict(
         self, chromosome: int, states: Array, depths: Depths, reach: int, observed: Array | None
@@ -53,12 +79,14 @@ class Outcome(NamedTuple):
     converged: bool
     chosen: dict[str, int | float]
     cautions: tuple[str, ...] = ()
+    deeper_slopes: Array | None = None
 
 
 class Placement(NamedTuple):
     embedding: Array
     labels: Array  # -1 for a cell without usable contacts
-    confidence: Array
+    probabilities: Array  # (cells, clusters)
+    traits: Traits
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -79,6 +107,10 @@ class FittedModel:
     chosen: dict[str, int | float]
     cautions: tuple[str, ...]
     digests: tuple[str, ...] = ()  # of each cell's counts, if the cells came as an array
+    deeper_slopes: Array | None = None  # see `seen_if_deeper`
+    # For cells that the model was applied to, the fitted cells' limit of `Traits.misfit`.
+    novel_beyond: float | None = None
+    novel: Array | None = None  # and which of them fit no cluster, if that was asked
 
     @property
     def n_clusters(self) -> int:
@@ -94,7 +126,37 @@ class FittedModel:
 
     @property
     def confidence(self) -> Array:
-        return self._placement.confidence
+        return self._placement.probabilities.max(axis=1)
+
+    @property
+    def probabilities(self) -> Array:
+        return self._placement.probabilities
+
+    @property
+    def traits(self) -> Traits:
+        return self._placement.traits
+
+    @property
+    def subclusters(self) -> Array:
+        """Names such as `2a`, or the cluster's own number where no finer split is supported."""
+        ends = np.array(["a", "b", ""])[self.traits.part]
+        return np.where(self.labels < 0, "", np.char.add(self.labels.astype(str), ends))
+
+    @property
+    def is_applied(self) -> bool:
+        """Whether the cells were placed in a model that others made."""
+        return self.novel_beyond is not None
+
+    @property
+    def doublets(self) -> Array:
+        return self.traits.doublet_score > DOUBLET_CALL
+
+    @property
+    def _novelty_limit(self) -> float:
+        if self.novel_beyond is not None:
+            return self.novel_beyond
+        misfit = self.traits.misfit[~self.doublets & np.isfinite(self.traits.misfit)]
+        return float(np.quantile(misfit, 1 - NOVEL_SHARE)) if len(misfit) else 0.0
 
     @property
     def distance_edges(self) -> Array:
@@ -106,7 +168,16 @@ class FittedModel:
 
     @cached_property
     def _placement(self) -> Placement:
-        return self._place(self.states, self.depths, self.batch)
+        embedding, membership = self.parameters.place(self.states, self.batch)
+        embedding = np.pad(embedding, [(0, 0), (0, max(0, 2 - embedding.shape[1]))])
+        usable = self.depths.total > 0
+        membership = membership[:, self.cluster_order] * usable[:, None]
+        labels = np.where(usable, membership.argmax(axis=1), -1)
+        traits = Traits.unknown(len(usable))
+        own = self.parameters.traits(self.states[usable], self.batch[usable])
+        for whole, known in zip(traits, own, strict=True):
+            whole[usable] = known
+        return Placement(embedding * usable[:, None], labels, membership, traits)
 
     @cached_property
     def _position(self) -> dict[str, int]:
@@ -136,19 +207,20 @@ class FittedModel:
             states[known < 0] = self.parameters.states(contacts, cells[known < 0])
         return states, depths, known
 
-    def place(self, contacts: Contacts, batches: Sequence[str] | None = None) -> Placement:
-        """Embed and classify cells. A batch that the fit did not see is not corrected."""
+    def applied_to(self, contacts: Contacts, batches: Sequence[str] | None = None) -> "FittedModel":
+        """The same parameters with these cells. A batch that the fit lacks is not corrected."""
         states, depths, known = self.measure(self.on_own_bins(contacts), np.arange(len(contacts)))
         batch = np.where(known < 0, -1, self.batch[known])
         if batches is not None:
-            index = {name: position for position, name in enumerate(self.batch_names)}
-            batch = np.array([index.get(name, -1) for name in batches])
-        return self._place(states, depths, batch)
+            batch = positions_among(self.batch_names, batches)
+        own = replace(self, cells=contacts.cells, states=states, depths=depths, batch=batch)
+        return replace(own, digests=(), novel=None, novel_beyond=self._novelty_limit)
 
-    def _place(self, states: Array, depths: Depths, batch: Array) -> Placement:
-        embedding, membership = self.parameters.place(states, batch)
-        embedding = np.pad(embedding, [(0, 0), (0, max(0, 2 - embedding.shape[1]))])
-        usable = depths.total > 0
-        membership = membership[:, self.cluster_order] * usable[:, None]
-        labels = np.where(usable, membership.argmax(axis=1), -1)
-        return Placement(embedding * usable[:, None], labels, membership.max(axis=1))
+    def with_novelty(self, contacts: Contacts) -> "FittedModel":
+        """For the result of `applied_to`: mark cells that lie far out, or are of an unseen type."""
+        novel, usable = self.traits.misfit > self._novelty_limit, np.flatnonzero(self.labels >= 0)
+        if len(usable):
+            novel[usable] |= self.parameters.share_unknown_pattern(
+                self.on_own_bins(contacts), usable
+            )
+        return replace(self, novel=novel)

@@ -57,7 +57,7 @@ def cis_pixels(
     span = contacts.bins.span(chrom)
     chosen = np.arange(len(contacts)) if cells is None else np.asarray(cells, np.int64)
     allowed = contacts.bins.mappable[span] | (not usable)
-    bin1, bin2, count = map(_read_only, (contacts.bin1, contacts.bin2, contacts.count))
+    bin1, bin2, count = map(read_only, (contacts.bin1, contacts.bin2, contacts.count))
     own = contacts.cell_offsets[chosen], contacts.cell_offsets[chosen + 1]
     starts, stops = (_lower_bounds(bin1, *own, edge) for edge in (span.start, span.stop))
     columns = np.empty((4, (stops - starts).sum()), np.int32)
@@ -65,7 +65,7 @@ def cis_pixels(
     return CisPixels(len(chosen), len(allowed), *(column[:found] for column in columns))
 
 
-def _read_only(column: Array) -> Array:
+def read_only(column: Array) -> Array:
     # Memory-mapped columns are read-only; one kind of array means one compilation.
     view = np.ascontiguousarray(column, np.int32).view()
     view.flags.writeable = False

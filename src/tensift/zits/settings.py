@@ -7,6 +7,7 @@ from msgspec import Meta
 
 from tensift.settings import MethodSettings, SeedSettings
 
+DEPTH_FACTOR, MOST_DEPTH_FACTOR = 10.0, 100
 Count = Annotated[int, Meta(ge=1)]
 
 
@@ -20,7 +21,7 @@ class ZitsSettings(MethodSettings, SeedSettings):
     smoothing: bool = True
     """Smooth along the chromosome."""
     zero_inflation: bool = True
-    """Allow for false zeros."""
+    """Allow for dropout: contacts that are masked, whatever the depth."""
     n_basis: Count | None = None
     """`paper` only: basis functions Q (a third of a chromosome's bins)."""
     basis: Literal["spline", "cosine"] = "spline"

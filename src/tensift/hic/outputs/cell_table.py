@@ -17,11 +17,15 @@ from tensift.hic.outputs.map_plan import bin_width
 from tensift.tables import MISSING, as_number, write_table
 from tensift.wording import natural_key
 from tensift.zits.model import FittedModel
+from tensift.zits.quality import Quality
 
 Metadata = Mapping[str, Mapping[str, str]]  # {column: {cell: text}}
 
 MOST_CODES = 12  # a column with so few different numbers holds codes, such as batches
-_RESERVED = re.compile(r"cell|cluster|confidence|contacts(_used)?|set_aside|z\d+|_index")
+_RESERVED = re.compile(
+    r"cell|(sub)?cluster|confidence|contacts(_used)?|set_aside|z\d+|_index|doublet(_score)?|cycle"
+    r"|(trans|short_range|mitotic)_share|duplicate_rate|low_quality|novel|probability_\d+"
+)
 
 
 def load_metadata(path: Path) -> Metadata:
@@ -65,20 +69,32 @@ def as_measurements(texts: Sequence[str]) -> NDArray[np.float64] | None:
     return np.array([as_number(text) for text in texts])
 
 
-def _fitted_columns(contacts: Contacts, model: FittedModel) -> dict[str, Any]:
+def fitted_columns(contacts: Contacts, model: FittedModel) -> dict[str, Any]:
     """Our own columns for the fitted cells, without the embedding."""
-    return {
+    quality = Quality.of(contacts)
+    columns = {
         "cell": contacts.cells,
         "cluster": [str(label) if label >= 0 else "" for label in model.labels],
         "confidence": np.where(model.labels >= 0, model.confidence, np.nan),
         "contacts": contacts.contacts_read,
         "contacts_used": model.depths.total.astype(np.int64),
+        "subcluster": model.subclusters.tolist(),
+        "doublet": model.doublets,
+        "doublet_score": model.traits.doublet_score,
+        "cycle": model.traits.cycle,
+        **quality.measures,
+        "low_quality": quality.junk,
     }
+    if model.novel is not None:
+        columns["novel"] = model.novel
+    if model.is_applied:
+        columns |= {f"probability_{n}": own for n, own in enumerate(model.probabilities.T)}
+    return columns
 
 
 def write_cells_tsv(
     path: Path,
-    contacts: Contacts,
+    columns: dict[str, Any],
     model: FittedModel,
     metadata: Metadata,
     set_aside: list[dict[str, str]],
@@ -87,16 +103,16 @@ def write_cells_tsv(
     axes = {f"z{axis}": values for axis, values in enumerate(model.embedding.T, start=1)}
     table = {
         name: [*values, *(row.get(name, "") for row in set_aside)]
-        for name, values in (_fitted_columns(contacts, model) | axes).items()
+        for name, values in (columns | axes).items()
     }
-    table["set_aside"] = [""] * len(contacts) + [row["reason"] for row in set_aside]
+    table["set_aside"] = [""] * len(model.cells) + [row["reason"] for row in set_aside]
     for column, name in output_names(metadata).items():
         table[name] = column_of(metadata, column, table["cell"])
     write_table(path, table)
 
 
 def write_cells_h5ad(
-    path: Path, contacts: Contacts, model: FittedModel, metadata: Metadata
+    path: Path, columns: dict[str, Any], model: FittedModel, metadata: Metadata
 ) -> None:
     """The fitted cells for scanpy, with their contacts in each class of distance as the matrix."""
     import anndata
@@ -106,11 +122,11 @@ def write_cells_h5ad(
         known = pd.Index(sorted(set(texts) - {""}, key=natural_key), object)
         return pd.Categorical([text or None for text in texts], known)
 
-    obs = _fitted_columns(contacts, model)
+    obs = dict(columns)
     names = pd.Index(obs.pop("cell"), object, name="cell")
-    obs["cluster"] = categories(obs["cluster"])
+    obs |= {name: categories(obs[name]) for name in ("cluster", "subcluster")}
     for column, name in output_names(metadata).items():
-        texts = column_of(metadata, column, contacts.cells)
+        texts = column_of(metadata, column, model.cells)
         numbers = as_measurements(texts)
         obs[hdf5_name(name)] = categories(texts) if numbers is None else numbers
     edges = model.distance_edges * bin_width(model.bins)

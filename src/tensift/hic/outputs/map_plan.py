@@ -14,6 +14,7 @@ from tensift.errors import InputError, listing
 from tensift.hic.settings import MapSettings
 from tensift.wording import byte_size
 from tensift.zits.bands import modelled_pairs
+from tensift.zits.maps import depth_factor_of
 from tensift.zits.model import FittedModel
 
 DEFAULT_BINS, DEFAULT_BP = 50, 10_000_000
@@ -30,6 +31,7 @@ class MapPlan:
     pairs: dict[str, NDArray[np.bool_]]  # by chromosome; [i, d] is the pair of bins i and i + d
     cell_bytes: NDArray[np.int64]  # the estimate for every fitted cell, written or not
     over_limit: bool  # whether `cells` are mere examples, since all would be too large
+    depth_factor: float
 
 
 def plan_maps(contacts: Contacts, model: FittedModel, settings: MapSettings) -> MapPlan:
@@ -53,7 +55,14 @@ def plan_maps(contacts: Contacts, model: FittedModel, settings: MapSettings) -> 
         cells = sorted(examples[:room].tolist())
     else:
         cells = _named(contacts, settings.map_cells) or list(range(len(contacts)))
-    return MapPlan(cells, distance, pairs, cell_bytes, bool(over_limit))
+    return MapPlan(
+        cells,
+        distance,
+        pairs,
+        cell_bytes,
+        bool(over_limit),
+        depth_factor_of(model, settings.depth_factor),
+    )
 
 
 def check_request(contacts: Contacts, settings: MapSettings) -> None:

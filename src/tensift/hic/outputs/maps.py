@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from tensift.containers.contacts import Bins, Contacts, Pixels
 from tensift.hic.outputs.cell_table import cluster_names
 from tensift.hic.outputs.coolers import PixelTable, scool_writer
+from tensift.hic.outputs.false_zeros import Tally
 from tensift.hic.outputs.map_plan import MapPlan, require_space
 from tensift.parallel import thread_map
 from tensift.progress import track
@@ -29,22 +30,32 @@ def write_cell_maps(
     model: FittedModel,
     plan: MapPlan,
     cells: Sequence[int],
-) -> None:
+) -> Tally:
     """Stream these cells' maps into both files."""
     require_space(int(plan.cell_bytes[list(cells)].sum()), imputed)
     positions = _positions(contacts.bins, plan.pairs)
     step = max(1, BLOCK_PAIRS // len(positions[0]))
     blocks = [cells[first : first + step] for first in range(0, len(cells), step)]
     maps = thread_map(partial(_block_maps, contacts, model, plan, positions), blocks)
-    about = {"method": model.settings.method, "modelled_distance_bins": plan.distance}
+    about = {
+        "method": model.settings.method,
+        "modelled_distance_bins": plan.distance,
+        "depth_factor": plan.depth_factor,
+    }
+    tally = Tally(plan.depth_factor)
     with (
         scool_writer(imputed, contacts.bins, about) as add_imputed,
         scool_writer(denoised, contacts.bins, about) as add_denoised,
     ):
         for block in track(maps, "writing maps", len(blocks)):
-            for name, imputed_map, denoised_map in block:
+            for name, imputed_map, denoised_map, zeros in block:
                 add_imputed(name, imputed_map)
                 add_denoised(name, denoised_map)
+                chance = denoised_map.values["false_zero"]
+                tally.zeros += zeros
+                tally.called += int(np.count_nonzero(chance > 0.5))
+                tally.expected += float(chance.sum(dtype=float))
+    return tally
 
 
 def write_cluster_maps(path: Path, model: FittedModel) -> None:
@@ -79,19 +90,22 @@ def _block_maps(
     plan: MapPlan,
     positions: Positions,
     cells: Sequence[int],
-) -> list[tuple[str, PixelTable, PixelTable]]:
+) -> list[tuple[str, PixelTable, PixelTable, int]]:
     def chrom_values() -> Iterator[list[NDArray]]:
         for chrom, mask in plan.pairs.items():
-            maps = cell_maps(model, contacts, chrom, cells, plan.distance)
-            bands = maps.denoised, maps.false_zero, maps.intensity, maps.calls
+            maps = cell_maps(model, contacts, chrom, cells, plan.distance, plan.depth_factor)
+            bands = maps.denoised, maps.false_zero, maps.intensity, maps.observed == 0
             yield [_take(band, mask) for band in bands]
 
-    denoised, false_zero, intensity, calls = map(np.hstack, zip(*chrom_values(), strict=True))
+    denoised, false_zero, intensity, zero = map(np.hstack, zip(*chrom_values(), strict=True))
     return [
         (
             contacts.cells[cell],
-            _imputed(contacts.pixels(cell), positions, intensity[k], np.flatnonzero(calls[k])),
+            _imputed(
+                contacts.pixels(cell), positions, intensity[k], np.flatnonzero(false_zero[k] > 0.5)
+            ),
             PixelTable(*positions, {"count": denoised[k], "false_zero": false_zero[k]}),
+            int(np.count_nonzero(zero[k] & (positions[0] != positions[1]))),
         )
         for k, cell in enumerate(cells)
     ]

@@ -1,18 +1,19 @@
 """The methods paragraph of a Hi-C run, with that run's numbers."""
 
+import numpy as np
+
 from tensift import __version__
-from tensift.hic.outputs.map_plan import bin_width
+from tensift.hic.outputs.map_plan import MapPlan, bin_width
 from tensift.wording import base_pairs, counted
 from tensift.zits.default.model import DefaultParameters
 from tensift.zits.model import FittedModel
 
 
-def methods_paragraph(
-    model: FittedModel, set_aside: int, batch: str | None, map_distance: int
-) -> str:
-    """`map_distance` is how far the per-cell maps reach, in bins."""
+def methods_paragraph(model: FittedModel, set_aside: int, batch: str | None, plan: MapPlan) -> str:
     fit = _paper_fit(model) if model.settings.method == "paper" else _default_fit(model, batch)
-    return " ".join([_data(model, set_aside), fit, _imputation(model, map_distance)])
+    if model.is_applied:
+        fit = f"They were placed in a saved model of other cells, made as follows. {fit}"
+    return " ".join([_data(model, set_aside), fit, _imputation(model, plan)])
 
 
 def _data(model: FittedModel, set_aside: int) -> str:
@@ -41,12 +42,16 @@ def _default_fit(model: FittedModel, batch: str | None) -> str:
     nearby = ", times the cell's shrunk ratio of observed to expected contacts nearby"
     shares = ", with first dimensions for the chromosomes' shares of their contacts"
     karyotypes = shares if _has_karyotypes(model) else ""
+    ring = "The cell cycle was fitted as an ellipse in a cluster's main factors. "
+    ring *= bool(np.isfinite(model.traits.cycle).any())
     return (
         f"Cells were embedded in {model.embedding.shape[1]} dimensions, shared by all chromosomes, "
         f"by principal components of their residuals from the pooled map in {tiles} and from "
         f"the mean distance profile{karyotypes}. The embedding was fitted with a mixture of "
         f"Student t distributions that allows for the noise of shallow cells{shift}, which "
-        f"gave {_clusters(model)}. Counts were modelled as {counts}, in an extension of ZITS "
+        f"gave {_clusters(model)}. Clusters were sought given each cell's distance profile, and "
+        "without doublets and cells of mostly random contacts. "
+        f"{ring}Counts were modelled as {counts}, in an extension of ZITS "
         "(zero-inflated modelling with smoothing on counting tensors): the mean of a pair was the "
         "pooled map, adjusted for the cell's depth, distance profile and embedding"
         f"{nearby * settings.smoothing}."
@@ -77,13 +82,16 @@ def _clusters(model: FittedModel) -> str:
     return f"{counted(model.n_clusters, 'cluster')} ({how})"
 
 
-def _imputation(model: FittedModel, distance: int) -> str:
+def _imputation(model: FittedModel, plan: MapPlan) -> str:
+    meaning = "being a dropout"
+    if plan.depth_factor > 1:
+        meaning = f"being a contact, with no masking and at {plan.depth_factor:g} times the depth,"
     rule = (
         " A zero was called false, and replaced by its intensity in the imputed maps, when its "
-        "posterior probability of being a dropout exceeded one half."
+        f"posterior probability of {meaning} exceeded one half."
     )
     return (
         "Denoised maps hold each pair's expected intensity given the cell's contacts, for pairs up "
-        f"to {base_pairs(distance * bin_width(model.bins))} apart."
-        f"{rule * model.settings.zero_inflation}"
+        f"to {base_pairs(plan.distance * bin_width(model.bins))} apart."
+        f"{rule * (model.settings.zero_inflation or plan.depth_factor > 1)}"
     )

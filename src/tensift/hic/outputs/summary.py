@@ -2,11 +2,18 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from tensift.containers.contacts import Contacts
 from tensift.errors import listing
+from tensift.hic.outputs.cell_findings import (
+    cluster_findings,
+    cluster_tables,
+    headline,
+    quality_checks,
+)
 from tensift.hic.outputs.cell_table import Metadata, column_of, output_names
 from tensift.hic.outputs.map_plan import MapPlan, bin_width
 from tensift.hic.outputs.methods_text import methods_paragraph
@@ -17,7 +24,6 @@ from tensift.zits.model import FittedModel
 
 Rows = list[dict[str, str]]
 
-UNSURE = 0.8  # a confidence below this is reported
 MOST_VALUES, MOST_COMPARED, MOST_LISTED = 50, 3, 20
 MANY_SET_ASIDE = 0.1
 
@@ -25,6 +31,7 @@ MANY_SET_ASIDE = 0.1
 def summarise(
     contacts: Contacts,
     model: FittedModel,
+    columns: dict[str, Any],
     metadata: Metadata,
     set_aside: Rows,
     ingest: Rows,
@@ -32,17 +39,14 @@ def summarise(
     settings: MapSettings,
     batch: str | None,
 ) -> Summary:
-    cells = counted(len(contacts), "cell")
     summary = Summary(
-        f"ZITS sorted {cells} into {model.n_clusters} clusters."
-        if model.n_clusters > 1
-        else f"ZITS fitted {cells} as one cluster.",
-        findings=_cluster_findings(model),
+        headline(model),
+        findings=cluster_findings(model),
         cautions=list(model.cautions),
-        checks=[*_data_checks(contacts, model), *contacts.notes],
-        finding_tables=[_cluster_table(model)],
+        checks=[*quality_checks(model, columns), *_data_checks(contacts, model), *contacts.notes],
+        finding_tables=cluster_tables(model),
         check_tables=[_ingest_table(ingest), _choices_table(model)],
-        methods=methods_paragraph(model, len(set_aside), batch, plan.distance),
+        methods=methods_paragraph(model, len(set_aside), batch, plan),
     )
     if model.settings.method == "paper":
         summary.captions["embedding"] = (
@@ -59,39 +63,6 @@ def summarise(
             f"In cells.tsv, your columns with reserved names are renamed: {listing(renamed)}."
         )
     return summary
-
-
-def _cluster_findings(model: FittedModel) -> list[str]:
-    asked = model.settings.n_clusters
-    if model.n_clusters == 1:
-        unsplit = (
-            "No separate groups of cells were found. They may still vary along a gradient, or in "
-            "ways that these contacts are too few to show; --clusters forces a split."
-        )
-        return [unsplit] if not asked and len(model.cells) > 1 else []
-    fitted = model.labels >= 0
-    sizes = np.bincount(model.labels[fitted])
-    origin = (
-        "You set their number, so it is no evidence that the cells form that many types."
-        if asked
-        else "Their number was chosen from the data."
-    )
-    held = f"{sizes.min():,} to {sizes.max():,}" if np.ptp(sizes) else f"{sizes[0]:,}"
-    sure = np.count_nonzero(model.confidence[fitted] >= UNSURE)
-    return [
-        f"The clusters hold {held} cells each. {origin}",
-        f"{sure:,} of {fitted.sum():,} cells have a confidence of at least {UNSURE} in their "
-        "cluster. That is the model's own probability, and does not make a cluster a cell type.",
-    ]
-
-
-def _cluster_table(model: FittedModel) -> Table:
-    rows = []
-    for label in range(model.n_clusters):
-        members = model.labels == label
-        depth, confidence = np.median(model.depths.total[members]), model.confidence[members].mean()
-        rows.append([str(label), f"{members.sum():,}", f"{depth:,.0f}", f"{confidence:.2f}"])
-    return Table("Clusters", ["Cluster", "Cells", "Median contacts used", "Mean confidence"], rows)
 
 
 def _add_comparisons(

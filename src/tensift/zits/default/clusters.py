@@ -1,13 +1,28 @@
-"""Clusters with a shift for each batch, and how far their odds can be believed."""
+"""The search for clusters: separate groups first, then splits, with doublets kept out."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
-from tensift.zits.cluster_count import separate_groups
+from tensift.zits.cluster_count import (
+    COMPONENTS,
+    MOST_CELLS,
+    components_of,
+    groups_of,
+    separate_groups,
+)
+from tensift.zits.default.cycle import Ring, find_ring
+from tensift.zits.default.doublets import single_cells
+from tensift.zits.default.embedding import Embedding, Yardsticks
+from tensift.zits.default.splits import Split, are_separate, best_split, plain_cut
 from tensift.zits.likelihood import Array
-from tensift.zits.mixture import Mixture, fit_mixture, mixture_from, without_batch_means
+from tensift.zits.mixture import Cloud, Mixture, fit_mixture, mixture_from, one_hot
 
 LEAST_SHARE = 1e-6  # so that the likeliest cluster stays the likeliest
 COINCIDING = 0.9
+FEW_CELLS = 20  # too few for clusters to mean much
+FEW_DOUBLETS = 0.02  # too few to have shaped the components
 CONFOUNDED = (
     "Batch and cluster cannot be told apart: a group of similar cells has its batches to itself, "
     "so correcting for batch also removes what sets that group apart. Compare a run without the "
@@ -19,43 +34,202 @@ UNSUPPORTED = (
 )
 
 
-def cluster_in_batches(
-    points: Array,
-    amplitude: Array,
-    batch: Array,
-    n_significant: int,
+class Clusters(NamedTuple):
+    mixture: Mixture  # of all the points' columns, with a shift for each batch
+    splits: tuple[Split, ...]  # the next finer one of each cluster
+    rings: tuple[Ring | None, ...]
+    cautions: tuple[str, ...]
+
+
+class _Cluster(NamedTuple):
+    cells: Array
+    ring: Ring | None
+
+
+def find_clusters(
+    cloud: Cloud,
+    short_share: Array,
+    embedding: Embedding,
+    yardsticks: Yardsticks,
     n_clusters: int | None,
     rng: np.random.Generator,
-) -> tuple[Mixture, tuple[str, ...]]:
-    """The mixture, and cautions for the user."""
+) -> Clusters:
+    """`cloud` has a covariate for each batch."""
+    batch, mean_batch = cloud.covariates.argmax(axis=1), cloud.covariates.mean(axis=0)
+    cloud = replace(cloud, covariates=cloud.covariates - mean_batch)
+    search = _Search(embedding.n_state, yardsticks, rng)
+    single, groups = np.ones(len(cloud), bool), np.zeros(len(cloud), int)
+    if embedding.n_significant:
+        single, groups = search.groups_of_singles(cloud)
+    cloud = cloud[single]
 
-    def groups_of(corrected: Array) -> Array:
-        return separate_groups(corrected[:, :n_significant], amplitude, rng)
+    finest = groups
+    if batch.any() and embedding.n_significant:
+        # Types that the state hides would pass their difference on to the batches' shifts.
+        others = separate_groups(without_state(cloud, embedding.n_state), rng)
+        finest = np.unique(groups * len(groups) + others, return_inverse=True)[1]
+    flat = mixture_from(cloud, one_hot(finest), iterations=1).flattened(cloud)
+    clusters = [
+        _Cluster(cells, find_ring(flat[cells], embedding.n_state, short_share[single][cells], rng))
+        for cells in map(np.flatnonzero, one_hot(groups).T)
+    ]
+    if embedding.n_significant:
+        clusters = search.with_hidden_types(flat, clusters)
+        if len(clusters) == 1 and not n_clusters and len(cloud) >= FEW_CELLS:
+            clusters = search.cut_if_unlike(flat, clusters[0], embedding.n_significant)
+    found = len(clusters)
+    if n_clusters and n_clusters != found:
+        clusters = search.forced(cloud, flat, clusters, n_clusters)
 
-    def mixture_of(groups: Array) -> Mixture:
-        if n_clusters and n_clusters != groups.max() + 1:
-            return fit_mixture(points, amplitude, n_clusters, rng, batch)
-        return mixture_from(points, amplitude, batch, np.eye(groups.max() + 1)[groups])
-
-    groups = groups_of(without_batch_means(points, amplitude, batch))
-    mixture = mixture_of(groups)
+    mixture = mixture_from(cloud, _membership(clusters, len(cloud)))
+    flat, labels = mixture.flattened(cloud), mixture.labels(cloud)
+    splits = tuple(
+        search.split(flat, _Cluster(np.flatnonzero(labels == label), None), given_state=False)
+        for label in range(len(clusters))
+    )
     cautions = []
-    if batch.any():
-        # Batch means also hold the batches' different mixes of cells; the mixture's shifts do not.
-        groups = groups_of(mixture.corrected(points, amplitude, batch))
-        mixture = mixture_of(groups)
-        plain = groups_of(points)
+    if batch.any() and embedding.n_significant:
+        bare = without_state(Cloud.plain(cloud.points, cloud.amplitude), embedding.n_state)
+        plain = separate_groups(bare, rng)
         if not plain.any() and n_clusters:
-            plain = (
-                fit_mixture(points, amplitude, n_clusters, rng)
-                .membership(points, amplitude)
-                .argmax(axis=1)
+            plain = fit_mixture(bare, n_clusters, rng).labels(bare)
+        cautions += [CONFOUNDED] * _confounded(plain, finest, batch[single])
+    if found < len(clusters):
+        cautions.append(UNSUPPORTED.format(asked=len(clusters), found=found))
+    # Shifts that average to zero leave a cell of an unknown batch where it is.
+    shifts = mixture.batch_shifts - mean_batch @ mixture.batch_shifts
+    rings = tuple(own.ring for own in clusters)
+    return Clusters(replace(mixture, batch_shifts=shifts), splits, rings, tuple(cautions))
+
+
+def _nearest_pair(gaps: Array) -> tuple[np.intp, ...]:
+    return np.unravel_index(np.where(np.tri(len(gaps)), np.inf, gaps).argmin(), gaps.shape)
+
+
+def _membership(clusters: list[_Cluster], n_cells: int) -> Array:
+    return 1.0 * np.array([np.isin(np.arange(n_cells), own.cells) for own in clusters]).T
+
+
+def without_state(cloud: Cloud, n_state: int) -> Cloud:
+    return replace(cloud, points=cloud.points[:, : cloud.points.shape[1] - n_state])
+
+
+def given_state(cloud: Cloud, n_state: int) -> Cloud:
+    """The factors alone, with the cells' state among the covariates."""
+    factors, state = np.hsplit(cloud.points, [cloud.points.shape[1] - n_state])
+    state = state / cloud.amplitude[:, None]
+    return Cloud(factors, cloud.amplitude, np.hstack([cloud.covariates, state]))
+
+
+@dataclass(frozen=True, eq=False)
+class _Search:
+    n_state: int
+    yardsticks: Yardsticks
+    rng: np.random.Generator
+
+    def groups_of_singles(self, cloud: Cloud) -> tuple[Array, Array]:
+        """Which cells are no doublets, and their groups. Doublets would fill the valleys."""
+        own = given_state(cloud, self.n_state)
+        components = components_of(own, self.rng)
+        single = single_cells(components, own)
+        if single.mean() < 1 - FEW_DOUBLETS:
+            components = components_of(own[single], self.rng)
+        return single, self._without_slight_differences(
+            own[single], groups_of(components, own[single])
+        )
+
+    def _without_slight_differences(self, cloud: Cloud, groups: Array) -> Array:
+        while groups.any():
+            mixture = mixture_from(cloud, one_hot(groups), iterations=1)
+            gaps, centres = mixture.separations(), mixture.centres * self.yardsticks.effect
+            separate = are_separate(gaps, np.linalg.norm(centres[:, None] - centres, axis=2))
+            if (separate | np.eye(len(gaps), dtype=bool)).all():
+                break
+            one, other = _nearest_pair(np.where(separate, np.inf, gaps))
+            groups = np.unique(np.where(groups == other, one, groups), return_inverse=True)[1]
+        return groups
+
+    def split(self, flat: Cloud, cluster: _Cluster, given_state: bool) -> Split:
+        sample = self.rng.permutation(cluster.cells)[:MOST_CELLS]
+        return best_split(
+            self._factors(flat[sample], cluster.ring), given_state, self.yardsticks, self.rng
+        )
+
+    def _factors(self, flat: Cloud, ring: Ring | None) -> Cloud:
+        own = given_state(flat, self.n_state)
+        if ring is None:
+            return own
+        angles = ring.angles(flat)
+        return replace(own, covariates=np.c_[own.covariates, np.cos(angles), np.sin(angles)])
+
+    def _scatter(self, flat: Cloud) -> Array:
+        points, amplitude = without_state(flat, self.n_state).points, flat.amplitude
+        centred = points - np.outer(amplitude, amplitude @ points) / (amplitude @ amplitude)
+        return centred.T @ centred
+
+    def _parts(self, flat: Cloud, cluster: _Cluster, split: Split) -> list[_Cluster]:
+        own = self._factors(flat[cluster.cells], cluster.ring)
+        own = replace(own, covariates=own.covariates[:, : len(split.mixture.batch_shifts)])
+        labels = split.mixture.labels(own)
+        return [cluster._replace(cells=cluster.cells[labels == part]) for part in (0, 1)]
+
+    def with_hidden_types(self, flat: Cloud, clusters: list[_Cluster]) -> list[_Cluster]:
+        """Split clusters for as long as a split is one between types."""
+
+        def options(cluster: _Cluster) -> tuple[_Cluster, Split, Split]:
+            # Arcs of a ring are no types, so its cells are always judged given their place on it.
+            given = self.split(flat, cluster, given_state=True)
+            return (
+                cluster,
+                given,
+                given if cluster.ring else self.split(flat, cluster, given_state=False),
             )
-        if _confounded(plain, groups, batch):
-            cautions.append(CONFOUNDED)
-    if groups.max() + 1 < len(mixture.centres):
-        cautions.append(UNSUPPORTED.format(asked=len(mixture.centres), found=groups.max() + 1))
-    return mixture, tuple(cautions)
+
+        tried = [options(cluster) for cluster in clusters]
+        while len(tried) < COMPONENTS[-1]:
+            scatters = np.array([self._scatter(flat[own.cells]) for own, _, _ in tried])
+            passed = []
+            for index, (own, given, plain) in enumerate(tried):
+                here = scatters[index] / len(own.cells)
+                others = np.delete(scatters, index, 0).sum(axis=0) / max(
+                    len(flat) - len(own.cells), 1
+                )
+                if given.is_separate:
+                    passed.append((given.evidence, index, given))
+                elif plain.is_blurred_type(here, others, self.yardsticks.noise):
+                    passed.append((plain.evidence, index, plain))
+            if not passed:
+                break
+            _, index, split = max(passed, key=lambda option: option[0])
+            tried += map(options, self._parts(flat, tried.pop(index)[0], split))
+        return [cluster for cluster, _, _ in tried]
+
+    def cut_if_unlike(self, flat: Cloud, everyone: _Cluster, n_factors: int) -> list[_Cluster]:
+        """Cells that differ as much as types do get their best split, even with no dip between."""
+        own = self._factors(flat, everyone.ring)
+        cut = plain_cut(own, bool(everyone.ring), n_factors, self.yardsticks, self.rng)
+        return self._parts(flat, everyone, cut) if cut.is_like_types else [everyone]
+
+    def forced(
+        self, cloud: Cloud, flat: Cloud, clusters: list[_Cluster], n_clusters: int
+    ) -> list[_Cluster]:
+        """As many clusters as the user asks for."""
+        if len(clusters) == 1:
+            own = without_state(cloud, self.n_state)
+            labels = fit_mixture(own, n_clusters, self.rng).labels(own)
+            return [
+                clusters[0]._replace(cells=np.flatnonzero(labels == n)) for n in range(n_clusters)
+            ]
+        while len(clusters) > n_clusters:
+            gaps = mixture_from(flat, _membership(clusters, len(flat)), iterations=1).separations()
+            pair = _nearest_pair(gaps)
+            joined = _Cluster(np.concatenate([clusters[n].cells for n in pair]), None)
+            clusters = [*(own for n, own in enumerate(clusters) if n not in pair), joined]
+        tried = [(own, self.split(flat, own, given_state=False)) for own in clusters]
+        while len(tried) < n_clusters:
+            best = tried.pop(int(np.argmax([split.evidence for _, split in tried])))
+            tried += [(own, self.split(flat, own, False)) for own in self._parts(flat, *best)]
+        return [cluster for cluster, _ in tried]
 
 
 def _confounded(before: Array, after: Array, batch: Array) -> bool:
@@ -73,9 +247,7 @@ def _confounded(before: Array, after: Array, batch: Array) -> bool:
     return bool(before.any() and np.any(in_own_batches > COINCIDING * before_table.sum(axis=1)))
 
 
-def real_separation(
-    mixture: Mixture, corrected: Array, amplitude: Array, n_significant: int
-) -> Array:
+def real_separation(mixture: Mixture, cloud: Cloud, n_significant: int) -> Array:
     """(clusters, clusters) shares: on factors above the noise, and beyond what sampling adds.
 
     A mixture separates any cells, even on factors that are noise. If only a share of the squared
@@ -89,8 +261,8 @@ def real_separation(
         return np.sum(own @ np.linalg.inv(mixture.scatter[:leading, :leading]) * own, axis=2)
 
     # The usual unbiased estimate of a Mahalanobis distance.
-    spare_cells = max(len(corrected) - n_clusters - n_factors - 1, 0) / len(corrected)
-    error = n_factors / (amplitude**2 @ mixture.membership(corrected, amplitude) + 1e-9)
+    spare_cells = max(len(cloud) - n_clusters - n_factors - 1, 0) / len(cloud)
+    error = n_factors / (cloud.amplitude**2 @ mixture.membership(cloud) + 1e-9)
     real = spare_cells * squared_distances(n_significant) - np.add.outer(error, error)
     return np.clip(real / (squared_distances(n_factors) + 1e-12), LEAST_SHARE, 1)
 

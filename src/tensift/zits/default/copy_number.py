@@ -10,7 +10,7 @@ import numpy as np
 
 from tensift.zits.cluster_count import separate_groups
 from tensift.zits.likelihood import Array
-from tensift.zits.mixture import group_centres
+from tensift.zits.mixture import Cloud, group_centres, one_hot
 
 MOST_COMPONENTS = 6
 CELLS_FOR_COMPONENT = 10
@@ -40,8 +40,8 @@ class CopyNumber:
 
         n_components = min(MOST_COMPONENTS, len(shares) - 1, len(totals) // CELLS_FOR_COMPONENT)
         axes = np.linalg.svd(points, full_matrices=False)[2][:n_components]
-        groups = separate_groups(points @ axes.T, amplitude, rng)
-        centres = group_centres(points, amplitude, np.eye(groups.max() + 1)[groups])
+        groups = separate_groups(Cloud.plain(points @ axes.T, amplitude), rng)
+        centres = group_centres(points, amplitude, one_hot(groups))
         if np.sum(np.ptp(centres / scale, axis=0) > LEAST_CHANGE) < LEAST_CHROMOSOMES:
             return None
         between = np.linalg.svd(centres - centres.mean(axis=0))[2][: min(groups.max(), len(axes))].T

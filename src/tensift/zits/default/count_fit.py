@@ -31,6 +31,8 @@ CLEAR_EVIDENCE = 4.0  # standard errors
 # Weak priors, which decide only what the counts leave open.
 PRIOR_LOG_TRUST, PRIOR_LOG_SIZE, PRIOR_LOGIT_KEPT = -2.0, 1.0, 2.0
 PRIOR_SD, PRIOR_STEP_SD, PRIOR_SLOPE_SD = 3.0, 1.0, 3.0
+SMALL_COUNT = 4.0
+HELD_SD = 1e-4
 PRIOR_LOGIT_RANGE, PRIOR_RANGE_SD = (1.5, -1.5), 1.0
 
 
@@ -83,7 +85,19 @@ class CountFit(NamedTuple):
 
 
 def fit_count_model(sample: PairSample, dropout: Dropout) -> CountFit:
-    posterior = _Posterior(sample, dropout)
+    return _fit(_Posterior(sample, dropout))
+
+
+def fit_with_duplicates(sample: PairSample, rate: float) -> CountFit:
+    """Copies raise small counts above 1, which looks like dropout, so those are only present."""
+    molecules = sample.context._replace(expected=sample.context.expected * (1 - rate))
+    count = np.where(sample.count > 0, np.maximum(sample.count * (1 - rate), 1), 0)
+    presence = _Posterior(PairSample(count, sample.weight, molecules), "constant", SMALL_COUNT)
+    level = _fit(presence).with_cautious_dropout().model.logit_kept
+    return _fit(_Posterior(sample, "constant", logit_kept=level))
+
+
+def _fit(posterior: "_Posterior") -> CountFit:
     shift = np.zeros(len(posterior.prior_mean))
     losses = [posterior.loss(shift)[0]]
     for iterations in ITERATIONS:
@@ -97,13 +111,27 @@ def fit_count_model(sample: PairSample, dropout: Dropout) -> CountFit:
 class _Posterior:
     """The penalised likelihood, as a function of the parameters' shift from their prior mean."""
 
-    def __init__(self, sample: PairSample, dropout: Dropout) -> None:
-        self.sample, self.dropout = sample, dropout
+    def __init__(
+        self,
+        sample: PairSample,
+        dropout: Dropout,
+        presence_below: float = 0,
+        logit_kept: Array | None = None,
+    ) -> None:
+        """Where a pair's expected count is below `presence_below`, all counts above 0 are alike.
+
+        A given `logit_kept` is held.
+        """
+        self.sample, self.dropout, self.presence_below = sample, dropout, presence_below
         n_neighbourhoods = len(sample.context.near_observed)
         levels = [PRIOR_LOG_TRUST] * n_neighbourhoods + [PRIOR_LOG_SIZE, PRIOR_LOGIT_KEPT]
         scalars = np.append(np.zeros(N_SCALARS - 2), PRIOR_LOGIT_RANGE)
         self.prior_mean = np.append(np.repeat(levels, len(KNOTS)), scalars)
         self.precision = _prior_precision(len(levels), varying=dropout == "varying")
+        if logit_kept is not None:
+            held = np.arange(len(self.prior_mean))[-N_SCALARS - len(KNOTS) : -N_SCALARS]
+            self.prior_mean[held] = logit_kept
+            self.precision[held, held] += HELD_SD**-2
         # The sample holds no more information than its own non-zero pairs.
         nonzero_weight = sample.weight[sample.count > 0]
         self.weight = sample.weight / (nonzero_weight.mean() if len(nonzero_weight) else 1)
@@ -125,12 +153,16 @@ class _Posterior:
     def loss(self, shift: Array) -> tuple[float, Array]:
         """The value and its gradient."""
         pull = self.precision @ shift
-        each, by_knot, by_scalar = _log_likelihood_and_scores(self.model(shift), self.sample)
+        each, by_knot, by_scalar = _log_likelihood_and_scores(
+            self.model(shift), self.sample, self.presence_below
+        )
         score = np.append((by_knot * self.weight) @ self.knots, by_scalar @ self.weight)
         return shift @ pull / 2 - self.weight @ each, pull - score
 
     def information(self, shift: Array) -> Array:
-        _, by_knot, by_scalar = _log_likelihood_and_scores(self.model(shift), self.sample)
+        _, by_knot, by_scalar = _log_likelihood_and_scores(
+            self.model(shift), self.sample, self.presence_below
+        )
         each = np.vstack([*(row * self.knots.T for row in by_knot), by_scalar])
         return (each * self.weight) @ each.T + self.precision
 
@@ -161,19 +193,28 @@ def _descend(
 def _prior_precision(n_curves: int, varying: bool) -> Array:
     """Curves are random walks along the knots. Unless it is `varying`, dropout's is held flat."""
     steps = np.diff(np.eye(len(KNOTS)), axis=0)
-    step_sds = [PRIOR_STEP_SD] * (n_curves - 1) + [PRIOR_STEP_SD if varying else 1e-4]
+    step_sds = [PRIOR_STEP_SD] * (n_curves - 1) + [PRIOR_STEP_SD if varying else HELD_SD]
     level = np.eye(len(KNOTS)) / (len(KNOTS) * PRIOR_SD**2)
     curves = (level + steps.T @ steps / sd**2 for sd in step_sds)
     scalar_sds = np.repeat([PRIOR_SLOPE_SD, PRIOR_RANGE_SD], [N_SCALARS - 2, 2])
     return block_diag(*curves, np.diag(scalar_sds**-2))
 
 
-def _log_likelihood_and_scores(model: CountModel, sample: PairSample) -> tuple[Array, Array, Array]:
+def _log_likelihood_and_scores(
+    model: CountModel, sample: PairSample, presence_below: float
+) -> tuple[Array, Array, Array]:
     """For each pair: log P(count), its derivatives by each curve, and those by the scalars."""
     count, context = sample.count, sample.context
     intensity, dropout, size = model.predict(context)
     unmasked = np.where(count > 0, 1, likelihood.unmasked_probability(intensity, dropout, size))
     by_mean, by_logit = likelihood.scores(unmasked, 1 - unmasked, count, intensity, dropout, size)
+    log_probability = likelihood.log_probability(count, intensity, dropout, size)
+    if (merely := (count > 0) & (context.expected < presence_below)).any():
+        # The scores of a zero and of all other counts average to nothing.
+        present = -np.expm1(likelihood.log_zero_probability(intensity, size)) + 1e-300
+        log_probability = np.where(merely, np.log((1 - dropout) * present), log_probability)
+        unmasked, count = np.where(merely, 1 - 1 / present, unmasked), np.where(merely, 0, count)
+        by_mean = (count - unmasked * intensity) / (1 + intensity / size)
     # The mean is fixed, so more dropout means a higher λ.
     by_dropout = (by_mean - by_logit / (dropout + 1e-300)) / (1 - dropout)
     least, most = model.dropout_range
@@ -194,7 +235,7 @@ def _log_likelihood_and_scores(model: CountModel, sample: PairSample) -> tuple[A
         by_scalar[-2] = -by_dropout * (1 - place) * least * (1 - least / MAX_DROPOUT)
         by_scalar[-1] = -by_dropout * place * most * (1 - most / MAX_DROPOUT)
     return (
-        likelihood.log_probability(count, intensity, dropout, size),
+        log_probability,
         np.array([*by_trust, by_size, by_logit]),
         by_scalar,
     )

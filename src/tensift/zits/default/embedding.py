@@ -4,7 +4,8 @@ A cell's own noise is kept out of its position: the Gram matrix loses its diagon
 cell is projected on loadings from which its own contribution is taken.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,6 +24,40 @@ BLOCK_ELEMENTS = 2**22
 EDGE_MARGIN = 1.05
 SMALL_BULK = 6
 LEAST_AMPLITUDE = 1e-3
+SPARE_FACTORS = 6  # at the edge of the noise, where a rare type may lie
+STATE_COLUMNS = 4
+CELLS_FOR_COLUMN = 15  # of either kind
+
+
+@dataclass(frozen=True, eq=False)
+class ProfileAxes:
+    """Principal components of the distance profile, which follows the cell cycle and quality."""
+
+    centre: Array
+    loadings: Array  # (classes of distance, columns)
+
+    @classmethod
+    def fit(cls, depths: Depths, n_columns: int) -> "ProfileAxes":
+        roots = _root_shares(depths)
+        centre = roots.mean(axis=0)
+        _, strengths, axes = np.linalg.svd(roots - centre, full_matrices=False)
+        kept = np.flatnonzero(strengths[:-1] > 1e-9)[:n_columns]  # the shares sum to 1
+        return cls(centre, axes[kept].T * np.sqrt(len(roots)) / strengths[kept])
+
+    def of(self, depths: Depths) -> Array:
+        return (_root_shares(depths) - self.centre) @ self.loadings
+
+
+def _root_shares(depths: Depths) -> Array:
+    # The root makes sampling noise the same in every class (Anscombe).
+    return np.sqrt((depths.by_distance + 3 / 8) / np.maximum(depths.total, 1)[:, None])
+
+
+class Yardsticks(NamedTuple):
+    """For each factor, what the search for clusters measures it by."""
+
+    effect: Array  # the root mean square log ratio between maps that lie one unit apart
+    noise: Array  # the variance that it would have among cells that are all alike
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,69 +69,147 @@ class Embedding:
     noise_ratio: Array  # for each factor, noise over signal variance in an average cell
     noise: Array  # for each factor, the variance of noise in the points
     n_significant: int
+    # Points end in columns that only the clusters use: spare factors, and then the cell's state.
+    n_spare: int = 0
+    profile: ProfileAxes | None = None
+    strengths: Array | None = None  # the tiles' factors give cosines of Σ point × point / strength
+    n_reference: int = 0
+
+    @property
+    def n_state(self) -> int:
+        return self.profile.loadings.shape[1] if self.profile else 0
+
+    @property
+    def rank(self) -> int:
+        return len(self.noise) - self.n_spare - self.n_state
 
     def project(self, contacts: Contacts, cells: Array) -> tuple[Array, Array]:
         """Points (cells, factors), and each cell's amplitude: the share of signal in its point."""
         points, amplitude, _ = _sweep(self.tiles, self.loadings, contacts, cells)
         amplitude = _relative(amplitude, self.mean_amplitude)
-        if self.copy_number:
-            totals = Depths.of(contacts, cells).by_chromosome
-            points = np.hstack([self.copy_number.points(totals, amplitude), points])
-        return points, amplitude
+        return _extended(self, points, amplitude, Depths.of(contacts, cells)), amplitude
+
+    def unexplained(self, contacts: Contacts, cells: Array) -> tuple[Array, Array]:
+        """How far new cells lie along patterns that several of them share, and the factors lack.
+
+        Returns that as a root mean square log ratio, and in standard deviations of noise.
+        """
+        if self.strengths is None:
+            return np.zeros(len(cells)), np.zeros(len(cells))
+        widths = [model.widths for model in self.tiles]
+        reference = _reference(widths, len(cells), np.random.default_rng(0))
+        known, own, _ = _sweep(self.tiles, self.loadings, contacts, cells[reference])
+        # Every new cell also shares the noise of the pooled map that it is compared with.
+        pool = self.mean_amplitude * np.sqrt(self.n_reference)
+        left = _similarity(contacts, cells[reference], widths, self.tiles)[1]
+        left -= known / self.strengths @ known.T + np.outer(own, own) / pool**2
+        np.fill_diagonal(left, 0)
+        values, vectors = (part[..., ::-1] for part in np.linalg.eigh(left))
+        count, noise = _significant(values)
+        if not count:
+            return np.zeros(len(cells)), np.zeros(len(cells))
+        weights = vectors[:, :count]
+        loadings = _sweep(self.tiles, None, contacts, cells[reference], weights)[2]
+        loadings = loadings - self.loadings @ ((known / self.strengths).T @ weights)
+        points, amplitude, _ = _sweep(self.tiles, loadings, contacts, cells)
+        points -= np.outer(amplitude, own @ weights) / pool**2
+        points[reference] = weights * values[:count]  # free of their own noise
+        cosines = values[:count] * _cosine_for_effect(self.tiles, self.mean_amplitude)
+        effect = np.linalg.norm(points / np.sqrt(cosines), axis=1)
+        deviations = np.linalg.norm(points, axis=1) * np.sqrt(len(reference) / count) / noise
+        return effect / _relative(amplitude, self.mean_amplitude), deviations
 
     def positions(self, points: Array, amplitude: Array) -> Array:
         """Posterior means: free of depth, but drawn to the middle where a cell says little."""
-        return points * amplitude[:, None] / (amplitude[:, None] ** 2 + self.noise_ratio)
+        shrunk = points * amplitude[:, None] / (amplitude[:, None] ** 2 + self.noise_ratio)
+        return shrunk[:, : self.rank]
+
+
+def _extended(embedding: Embedding, points: Array, amplitude: Array, depths: Depths) -> Array:
+    """The tiles' factors, between those of the copy numbers and those of the distance profile."""
+    if embedding.copy_number:
+        points = np.hstack([embedding.copy_number.points(depths.by_chromosome, amplitude), points])
+    if embedding.profile:
+        points = np.hstack([points, amplitude[:, None] * embedding.profile.of(depths)])
+    return points
 
 
 def fit_embedding(
     contacts: Contacts,
     cells: Array,
-    totals: Array,
+    depths: Depths,
     rank: int | None,
     least_rank: int,
     smoothing: bool,
     rng: np.random.Generator,
-) -> tuple[Embedding, Array, Array]:
+) -> tuple[Embedding, Array, Array, Yardsticks]:
     """The embedding, with the points and amplitudes of the fitted cells.
 
-    `totals` are their contacts on each chromosome. A given `rank` is spent on the tiles alone.
+    A given `rank` is spent on the tiles alone.
     """
     bins = contacts.bins
-    copy_number = None if rank else CopyNumber.fit(totals, rng.spawn(1)[0])
+    copy_number = None if rank else CopyNumber.fit(depths.by_chromosome, rng.spawn(1)[0])
     widths = [level_widths(len(bins.start[bins.span(c)]), smoothing) for c in bins.modelled_chroms]
-    affordable = 4 * BLOCK_ELEMENTS // (OFFSETS * max(width.sum() for width in widths))
-    reference = np.sort(rng.permutation(len(cells))[: np.clip(affordable, 200, REFERENCE_CELLS)])
+    reference = _reference(widths, len(cells), rng)
     tiles, similarity = _similarity(contacts, cells[reference], widths)
     values, vectors = (part[..., ::-1] for part in np.linalg.eigh(similarity))
     n_significant, noise = _significant(values)
-    rank = min(rank or max(n_significant, least_rank), len(values))
-    values, weights = values[:rank], vectors[:, :rank]
+    given, rank = rank, min(rank or max(n_significant, least_rank), len(values))
+    affordable = len(cells) // CELLS_FOR_COLUMN
+    n_spare = (
+        0 if given else np.clip(n_significant + min(SPARE_FACTORS, affordable) - rank, 0, None)
+    )
+    values, weights = values[: rank + n_spare], vectors[:, : rank + n_spare]
 
     points = weights * values
     _, amplitude, loadings = _sweep(tiles, None, contacts, cells[reference], weights)
     if len(reference) < len(cells):
-        own = np.zeros((len(cells), rank))
+        own = np.zeros((len(cells), len(values)))
         own[reference] = weights
         points, amplitude, loadings = _refine(tiles, loadings, contacts, cells, own)
     unit = 1 / (points[:, 0].std() + 1e-12)
     mean_amplitude = float(np.sqrt(np.mean(amplitude**2))) + 1e-12
+    strengths = np.linalg.norm(points, axis=0) + 1e-12
+    effect = 1 / (unit * np.sqrt(_cosine_for_effect(tiles, mean_amplitude) * strengths))
     points, amplitude = points * unit, _relative(amplitude, mean_amplitude)
     noise_share = noise**2 / (values**2 + 1e-12)
-    if copy_number:
-        points = np.hstack([copy_number.points(totals, amplitude), points])
-        noise_share = np.append(copy_number.noise_share, noise_share)
-    noise_share = np.minimum(noise_share, 0.5)
+    # Chosen for their variance, factors near the edge hold up to four times the noise.
+    strength = np.maximum(values / (noise + 1e-12), 2)
+    apparent = (
+        np.minimum(noise_share, 1) * (2 * strength / (strength + np.sqrt(strength**2 - 4))) ** 2
+    )
+    first = copy_number.noise_share if copy_number else np.zeros(0)
+    profile = ProfileAxes.fit(depths, min(STATE_COLUMNS, affordable))
+    last = np.zeros(profile.loadings.shape[1])
+    noise_share = np.minimum(np.concatenate([first, noise_share, last]), 0.5)
     embedding = Embedding(
         tiles,
         (loadings * unit).astype(np.float32),
         copy_number,
         mean_amplitude,
-        noise_share / (1 - noise_share) + 1e-3,
-        noise_share * points.var(axis=0) + 1e-12,
-        min(n_significant, rank) + points.shape[1] - rank,
+        noise_ratio=noise_share / (1 - noise_share) + 1e-3,
+        noise=noise_share,
+        n_significant=min(n_significant, rank) + len(first),
+        n_spare=int(n_spare),
+        profile=profile,
+        n_reference=len(reference),
+        strengths=strengths * unit**2,
     )
-    return embedding, points, amplitude
+    points = _extended(embedding, points, amplitude, depths)
+    variance = points.var(axis=0)
+    apparent = np.append(first, apparent)
+    yardsticks = Yardsticks(np.pad(effect, (len(first), 0)), apparent * variance[: len(apparent)])
+    return replace(embedding, noise=noise_share * variance + 1e-12), points, amplitude, yardsticks
+
+
+def _cosine_for_effect(tiles: tuple[TileModel, ...], mean_amplitude: float) -> float:
+    """The cosine between two average cells that share a log ratio of 1 in every tile."""
+    return mean_amplitude**2 / (sum(model.sensitivity for model in tiles) + 1e-12)
+
+
+def _reference(widths: list[Array], n_cells: int, rng: np.random.Generator) -> Array:
+    affordable = 4 * BLOCK_ELEMENTS // (OFFSETS * max(width.sum() for width in widths))
+    return np.sort(rng.permutation(n_cells)[: np.clip(affordable, 200, REFERENCE_CELLS)])
 
 
 def _relative(amplitude: Array, mean: float) -> Array:
@@ -104,13 +217,16 @@ def _relative(amplitude: Array, mean: float) -> Array:
 
 
 def _similarity(
-    contacts: Contacts, cells: Array, widths: list[Array]
+    contacts: Contacts, cells: Array, widths: list[Array], known: tuple[TileModel, ...] = ()
 ) -> tuple[tuple[TileModel, ...], Array]:
     """Each chromosome's tile model, and the cosines between different cells' features."""
 
     def of_chromosome(index: int) -> tuple[TileModel, Array]:
         pixels = cis_pixels(contacts, contacts.bins.modelled_chroms[index], cells)
-        model, features = TileModel.fit(tile_counts(pixels, widths[index]), widths[index])
+        if known:
+            model, features = known[index], known[index].features(pixels)[0]
+        else:
+            model, features = TileModel.fit(tile_counts(pixels, widths[index]), widths[index])
         return model, features @ features.T
 
     models, gram = [], np.zeros((len(cells), len(cells)))

@@ -10,16 +10,25 @@ import numpy as np
 from tensift.containers.contacts import Contacts
 from tensift.parallel import thread_map
 from tensift.progress import track
-from tensift.zits.default.clusters import cluster_in_batches, real_separation
-from tensift.zits.default.count_fit import CLEAR_EVIDENCE, CountFit, PairSample, fit_count_model
+from tensift.zits.deeper import fit_slopes
+from tensift.zits.default.clusters import find_clusters, real_separation
+from tensift.zits.default.count_fit import (
+    CLEAR_EVIDENCE,
+    CountFit,
+    PairSample,
+    fit_count_model,
+    fit_with_duplicates,
+)
 from tensift.zits.default.count_model import CountModel
 from tensift.zits.default.embedding import fit_embedding
 from tensift.zits.default.mean_maps import MeanMaps, Offsets, Regression
 from tensift.zits.default.model import DefaultParameters, MeanModel, PlacedCells
 from tensift.zits.depths import Depths
 from tensift.zits.likelihood import Array
+from tensift.zits.mixture import Cloud, one_hot
 from tensift.zits.model import Outcome, cell_states
 from tensift.zits.pixels import CisPixels, cis_pixels
+from tensift.zits.quality import DUPLICATED, Quality
 from tensift.zits.settings import ZitsSettings
 
 Result = TypeVar("Result")
@@ -30,10 +39,10 @@ SAMPLED_ELEMENTS = 5_000_000
 SAMPLED_PAIRS = 60_000
 # Overdispersion makes zeros too, and it takes more pairs to tell dropout's pattern from it.
 OVERDISPERSED, PAIRS_IF_OVERDISPERSED = 0.1, 300_000
-UNCLEAR_DROPOUT = (
-    "The split into intensity λ and dropout p is uncertain: overdispersion alone explains the "
-    "zeros about as well, so few are called false. Use false-zero probabilities as a ranking, and "
-    "the denoised maps for what a cell's contacts would be."
+DUPLICATES = (
+    "About {rate:.0%} of the contacts are duplicates, such as PCR makes. The fit does not take "
+    "them for dropout, but they overstate depth and add noise. Remove them if you can: for lists "
+    "of contacts, --drop-duplicates does."
 )
 KARYOTYPES = (
     "Groups of cells differ in several chromosomes' shares of their contacts, as cell lines with "
@@ -45,43 +54,50 @@ def fit_default(
     contacts: Contacts,
     cells: Array,
     depths: Depths,
+    quality: Quality,
     batch: Array,
     settings: ZitsSettings,
     rng: np.random.Generator,
 ) -> Outcome:
-    """Fit to the `cells` that have usable contacts. `depths` and `batch` are theirs."""
+    """Fit to the `cells` that are sound. `depths`, `quality` and `batch` are theirs."""
     least_rank = max(2, (settings.n_clusters or 0) - 1)
-    embedding, points, amplitude = fit_embedding(
-        contacts, cells, depths.by_chromosome, settings.rank, least_rank, settings.smoothing, rng
+    embedding, points, amplitude, yardsticks = fit_embedding(
+        contacts, cells, depths, settings.rank, least_rank, settings.smoothing, rng
     )
-    mixture, cautions = cluster_in_batches(
-        points, amplitude, batch, embedding.n_significant, settings.n_clusters, rng
+    cloud, short_share = Cloud(points, amplitude, one_hot(batch)), quality.short_share
+    mixture, splits, rings, cautions = find_clusters(
+        cloud, short_share, embedding, yardsticks, settings.n_clusters, rng
     )
     positions = mixture.likely_positions(points, amplitude, embedding.noise)
     # Alternating along the first factor gives two halves with the same mix of cells.
     placed = PlacedCells(positions, positions[:, 0].argsort().argsort() % 2, depths)
     wanted = settings.rank or max(embedding.n_significant, len(mixture.centres) - 1)
-    n_factors = min(wanted, MAX_MAP_FACTORS)
-    means, counts, sample = _MapFit(contacts, cells, placed, settings, rng).run(n_factors)
-    if settings.zero_inflation and counts.model.kept_slopes is None:
-        cautions += (UNCLEAR_DROPOUT,)
+    n_factors = min(wanted, MAX_MAP_FACTORS, embedding.rank)
+    duplicate_rate = quality.pooled_duplicate_rate
+    maps = _MapFit(contacts, cells, placed, settings, rng)
+    means, counts, sample = maps.run(n_factors, duplicate_rate)
+    slopes = fit_slopes(sample.count, sample.weight, counts.model.predict(sample.context))
+    if duplicate_rate > DUPLICATED:
+        cautions += (DUPLICATES.format(rate=duplicate_rate),)
     if embedding.copy_number:
         cautions += (KARYOTYPES,)
-    corrected = mixture.corrected(points, amplitude, batch)
-    real_shares = real_separation(mixture, corrected, amplitude, embedding.n_significant)
+    real_shares = real_separation(mixture, cloud, embedding.n_significant)
     return Outcome(
-        parameters=DefaultParameters(embedding, mixture, real_shares, means, counts.model),
+        parameters=DefaultParameters(
+            embedding, mixture, real_shares, means, counts.model, splits, rings
+        ),
         states=cell_states(point=points, amplitude=amplitude, half=placed.half),
         max_distance=max(maps.pooled.shape[1] for maps in means.maps) - 1,
         loss=counts.losses,
         loss_name="Negative log-likelihood per pair",
         converged=counts.converged,
         chosen={
-            "Rank of the cell embedding": points.shape[1],
+            "Rank of the cell embedding": embedding.rank,
             "Factors above the noise": embedding.n_significant,
             **_describe(counts.model, sample),
         },
         cautions=cautions,
+        deeper_slopes=slopes,
     )
 
 
@@ -93,7 +109,7 @@ class _MapFit:
     settings: ZitsSettings
     rng: np.random.Generator
 
-    def run(self, n_factors: int) -> tuple[MeanModel, CountFit, PairSample]:
+    def run(self, n_factors: int, duplicate_rate: float) -> tuple[MeanModel, CountFit, PairSample]:
         regression, origin, to_factors = self._regression(n_factors)
         offsets = Offsets.fit(self.contacts, self.cells, self.placed.depths)
         bins = self.contacts.bins
@@ -105,6 +121,8 @@ class _MapFit:
 
         means = MeanModel(offsets, origin, to_factors, self._each(mean_maps, "Fitting maps"))
         sample = self._sample_pairs(means, SAMPLED_PAIRS)
+        if self.settings.zero_inflation and duplicate_rate > DUPLICATED:
+            return means, fit_with_duplicates(sample, duplicate_rate), sample
         counts = fit_count_model(sample, "constant" if self.settings.zero_inflation else "none")
         if counts.dropout_evidence < CLEAR_EVIDENCE or not self.settings.zero_inflation:
             return means, counts.with_cautious_dropout(), sample

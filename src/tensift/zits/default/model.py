@@ -5,14 +5,17 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tensift.containers.contacts import Contacts
-from tensift.zits.default.clusters import tempered
+from tensift.zits.default.clusters import tempered, without_state
 from tensift.zits.default.count_model import MARGIN, Context, CountModel, context_of
+from tensift.zits.default.cycle import Ring
+from tensift.zits.default.doublets import doublet_scores
 from tensift.zits.default.embedding import Embedding
 from tensift.zits.default.mean_maps import NO_HALF, MeanMaps, Offsets
+from tensift.zits.default.splits import LEAST_EFFECT, SEPARATE, Split
 from tensift.zits.depths import Depths
 from tensift.zits.likelihood import Array, Prediction
-from tensift.zits.mixture import Mixture
-from tensift.zits.model import cell_states
+from tensift.zits.mixture import Cloud, Mixture, one_hot
+from tensift.zits.model import Traits, cell_states
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,16 +62,43 @@ class DefaultParameters:
     real_shares: Array  # of the separation between each two clusters
     means: MeanModel
     counts: CountModel
+    splits: tuple[Split, ...] = ()  # for each cluster
+    rings: tuple[Ring | None, ...] = ()
 
     def states(self, contacts: Contacts, cells: Array) -> Array:
         point, amplitude = self.embedding.project(contacts, cells)
         return cell_states(point=point, amplitude=amplitude, half=np.full(len(cells), NO_HALF))
 
     def place(self, states: Array, batch: Array) -> tuple[Array, Array]:
-        points, amplitude = states["point"], states["amplitude"]
-        points = self.mixture.corrected(points, amplitude, batch)
-        membership = tempered(self.mixture.membership(points, amplitude), self.real_shares)
-        return self.embedding.positions(points, amplitude), membership
+        cloud = self._cloud(states, batch)
+        membership = tempered(self.mixture.membership(cloud), self.real_shares)
+        return self.embedding.positions(self.mixture.corrected(cloud), cloud.amplitude), membership
+
+    def traits(self, states: Array, batch: Array) -> Traits:
+        cloud = self._cloud(states, batch)
+        labels, flat = self.mixture.labels(cloud), self.mixture.flattened(cloud)
+        factors = without_state(flat, self.embedding.n_state)
+        traits = Traits.unknown(len(states))
+        for label, (split, ring) in enumerate(zip(self.splits, self.rings, strict=True)):
+            if split.is_supported:
+                traits.part[labels == label] = split.mixture.labels(factors[labels == label])
+            if ring:
+                traits.cycle[labels == label] = ring.places(flat[labels == label])
+        misfit = self.mixture.distances(cloud).min(axis=1)
+        return traits._replace(doublet_score=doublet_scores(self.mixture, cloud), misfit=misfit)
+
+    def share_unknown_pattern(self, contacts: Contacts, cells: Array) -> Array:
+        effect, deviations = self.embedding.unexplained(contacts, cells)
+        return (effect >= LEAST_EFFECT) & (deviations >= SEPARATE)
+
+    def whitened(self, states: Array, batch: Array) -> Array:
+        """Positions in which the scatter within a cluster is round."""
+        cloud = self._cloud(states, batch)
+        return self.mixture.corrected(cloud) @ self.mixture.whitening() / cloud.amplitude[:, None]
+
+    def _cloud(self, states: Array, batch: Array) -> Cloud:
+        in_batch = one_hot(batch, len(self.mixture.batch_shifts))
+        return Cloud(states["point"], states["amplitude"], in_batch)
 
     def predict(
         self, chromosome: int, states: Array, depths: Depths, reach: int, observed: Array | None

@@ -77,6 +77,11 @@ class TileModel:
         model = cls(widths, share, dispersion, centre, scale, mean * scale**2)
         return model, model._standardised(score, information)
 
+    @property
+    def sensitivity(self) -> float:
+        """The squared features that a log ratio of 1 in every tile would add to the mean cell."""
+        return float(np.sum((self.relevance / (self.scale + TINY)) ** 2))
+
     def features(self, pixels: CisPixels) -> tuple[Array, Array]:
         """(cells, tiles) features, and how strongly each cell would show a difference in them."""
         counts = tile_counts(pixels, self.widths)

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from tensift.containers.contacts import Contacts
+from tensift.errors import InputError
 from tensift.parallel import thread_map
 from tensift.zits.bands import modelled_pairs, to_band
 from tensift.zits.depths import Depths
 from tensift.zits.likelihood import Array, Prediction, count_constant, count_terms, dropout_of
 from tensift.zits.mixture import softmax
-from tensift.zits.model import cell_states
+from tensift.zits.model import Traits, cell_states
 from tensift.zits.pixels import CisPixels, cis_pixels
 
 MAX_LOG_INTENSITY = 30
@@ -94,6 +95,12 @@ class PaperParameters:
         scores = states["log_likelihood"]
         mean = scores.mean(axis=1, keepdims=True)
         return (scores - mean) / (abs(mean) + 1e-12), softmax(scores)
+
+    def traits(self, states: Array, batch: Array) -> Traits:
+        return Traits.unknown(len(states))
+
+    def share_unknown_pattern(self, contacts: Contacts, cells: Array) -> Array:
+        raise InputError("The paper's model cannot tell novel cells. Fit the default method.")
 
     def predict(
         self, chromosome: int, states: Array, depths: Depths, reach: int, observed: Array | None

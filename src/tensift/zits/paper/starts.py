@@ -5,7 +5,7 @@ import numpy as np
 from tensift.containers.contacts import Contacts
 from tensift.zits.cluster_count import separate_groups
 from tensift.zits.likelihood import Array
-from tensift.zits.mixture import tightest_k_means
+from tensift.zits.mixture import Cloud, tightest_k_means
 from tensift.zits.paper.model import PaperParameters
 from tensift.zits.pixels import CisPixels, cis_pixels
 
@@ -23,7 +23,7 @@ def labels_from_pictures(
     features /= features.std(axis=0) + 1e-9
     points = _principal_components(features, (n_clusters or 8) + 1, rng)
     if n_clusters is None:
-        labels = separate_groups(points, np.ones(len(cells)), rng)
+        labels = separate_groups(Cloud.plain(points, np.ones(len(cells))), rng)
         return labels, int(labels.max()) + 1
     return tightest_k_means(points, n_clusters, rng), n_clusters
 
