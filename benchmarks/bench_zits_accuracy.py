@@ -101,10 +101,10 @@ def zits_clustering():
 def zits_variations():
     """Clustering other kinds of experiment, made from real cells.
 
-    Adjusted Rand index, of `lee2019` with 4 clusters given, unless stated. Where the types take turns at being
-    rare or shallow, the figure is the mean of the four turns. "Confidence" compares the mean
-    confidence with the share of cells whose cluster is that of their type. Rows marked "1/10" plant
-    their effect into real cells at that depth.
+    Adjusted Rand index, of `lee2019` with 4 clusters given, unless stated. Where the types take
+    turns at being rare or shallow, the figure is the mean of the four turns. "Confidence" compares
+    the mean confidence with the share of cells whose cluster is that of their type. Rows marked
+    "1/10" plant their effect into real cells at that depth.
     """
     from zits.planted import plant
 
@@ -235,8 +235,8 @@ def zits_denoising():
     """Denoising real cells.
 
     The default is fitted to thinned `lee2019`, and chr10 is scored against the contacts that
-    thinning left out, on diagonals 1 to 20. The score is the mean Pearson correlation over cells and
-    diagonals.
+    thinning left out, on diagonals 1 to 20. The score is the mean Pearson correlation
+    over cells and diagonals.
     """
     from tensift import ZITS
 

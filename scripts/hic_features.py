@@ -1,37 +1,52 @@
-"""Compute compartments and insulation from pooled maps, and rank where groups differ."""
+"""Find the compartments, insulation, boundaries and loops of each pooled map."""
 
-import logging
 from pathlib import Path
 
+from tensift.containers.contacts import Contacts
 from tensift.figures import style
-from tensift.hic.groups import outputs as write
-from tensift.hic.groups.differences import largest_differences
-from tensift.hic.groups.features import compartment_scores, insulation_scores
+from tensift.hic.features.reference import annotated
+from tensift.hic.groups.loops import COARSEST
+from tensift.hic.groups.outputs import Track, write_boundaries, write_loops
 from tensift.hic.groups.pool import pooled_files
+from tensift.hic.groups.tracks import Level, compartments_of, insulation_of
 from tensift.hic.settings import FeatureSettings
-
-logging.getLogger().setLevel(logging.WARNING)  # importing cooltools lowers it for everyone
+from tensift.report.summary import Summary
+from tensift.tables import read_own_table
 
 
 def main(
+    contacts: Path,
     pooled: Path,
+    differences: Path,
     compartments: Path,
     insulation: Path,
-    differences: Path,
+    boundaries: Path,
+    loops: Path,
     figures: list[Path],
     summary: Path,
     settings: FeatureSettings,
+    genes: str | None,
 ) -> None:
-    maps = pooled_files(pooled)
-    track = Path(settings.phasing_track) if settings.phasing_track else None
-    results = {
-        compartments: compartment_scores(maps, track),
-        insulation: insulation_scores(maps, settings.insulation_window),
+    cells, maps = Contacts.load(contacts), pooled_files(pooled)
+    reference = annotated(cells, settings.phasing_track, genes)[0]
+    vectors = {group: compartments_of(path, cells.bins, reference) for group, path in maps.items()}
+    finest = {group: Level.of(path, cells.bins) for group, path in maps.items()}
+    coarse, fine = next(iter(vectors.values()))[0], next(iter(finest.values())).bins
+    window = settings.window_at(fine.resolution)
+    dips = {group: insulation_of(level, window) for group, level in finest.items()}
+    for path, track in {
+        compartments: Track(
+            "compartment", coarse, {group: own for group, (_, own) in vectors.items()}
+        ),
+        insulation: Track("insulation", fine, {group: own.scores for group, own in dips.items()}),
+    }.items():
+        track.write(path)
+        style.save(
+            track.figure(read_own_table(differences)),
+            *(own for own in figures if own.stem == path.stem),
+        )
+    for_loops = {
+        group: Level.of(path, cells.bins, at_most=COARSEST) for group, path in maps.items()
     }
-    found = {scores: largest_differences(scores) for scores in results.values()}
-    for table, scores in results.items():
-        write.write_scores(table, scores)
-        figure = write.scores_figure(scores, found[scores])
-        style.save(figure, *(path for path in figures if path.stem == table.stem))
-    write.write_differences(differences, found)
-    write.summarise_features(found, settings.phasing_track).save(summary)
+    parts = [write_boundaries(boundaries, fine, dips, window), write_loops(loops, for_loops)]
+    Summary.joined(parts).save(summary)

@@ -19,6 +19,7 @@ def main(
     pool_resolution: int | None = None,
     groups: str | None = None,
 ) -> None:
-    names = groups_of(load_fitted(model), load_metadata(metadata), groups)
-    maps = pool_groups(pooled, Contacts.load(contacts), names, reading, pool_resolution)
+    cells = Contacts.load(contacts)
+    names = groups_of(cells, load_fitted(model), load_metadata(metadata), groups)
+    maps = pool_groups(pooled, cells, names, reading, pool_resolution)
     summarise_pooling(maps, ungrouped=names.count("")).save(summary)

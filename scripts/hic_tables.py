@@ -1,8 +1,10 @@
 """Write the table of cells, the clusters' maps, the export for scanpy, and the summary."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from tensift.containers.contacts import Contacts
+from tensift.hic.features.naming import Naming
 from tensift.hic.outputs.cell_table import (
     fitted_columns,
     load_metadata,
@@ -29,10 +31,11 @@ def main(
     summary: Path,
     settings: MapSettings,
     batch: str | None = None,
+    naming: Sequence[Path] = (),
 ) -> None:
     kept, fitted, columns = Contacts.load(contacts), load_fitted(model), load_metadata(metadata)
     plan, left_out = plan_maps(kept, fitted, settings), read_own_table(set_aside)
-    own = fitted_columns(kept, fitted)
+    own = fitted_columns(kept, fitted, Naming.load(naming[0]).names if naming else None)
     write_cells_tsv(cells, own, fitted, columns, left_out)
     write_cells_h5ad(h5ad, own, fitted, columns)
     write_cluster_maps(clusters, fitted)

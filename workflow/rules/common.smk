@@ -106,13 +106,8 @@ def targets_of(dataset):
 
 def summaries(wildcards):
     dataset = dataset_of(wildcards)
-    pooled = dataset.kind == "hic" and plan.wants_pooling(dataset)
-    return [
-        at(layout.SUMMARY),
-        *([work("map_summary.json")] if dataset.kind == "hic" else []),
-        *([work("pool_summary.json")] if pooled else []),
-        *([work("feature_summary.json")] if pooled and plan.wants_features(dataset) else []),
-    ]
+    steps = hic_steps(dataset) if dataset.kind == "hic" else []
+    return [at(layout.SUMMARY), *(work(f"{name}_summary.json") for *_, name in steps if name)]
 
 
 def provenance(dataset, wildcards):

@@ -2,7 +2,6 @@
 # The fit does not depend on them, so it is their priority that puts them first.
 
 cell_table = lambda dataset: dataset.files(["cells"])
-phasing_track = lambda dataset: dataset.files(["phasing_track"])
 
 
 rule hic_metadata:
@@ -56,7 +55,8 @@ rule hic_check:
             hic.MapSettings,
             hic.PoolSettings,
             hic.ReadSettings,
-            reads=phasing_track,
+            hic.GeneSettings,
+            reads=with_markers,
         ),
     shell:
         RUN_JOB

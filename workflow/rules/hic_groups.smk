@@ -1,12 +1,4 @@
-# Pooled maps of clusters or of the user's groups, and what cooltools finds in them.
-
-FEATURE_FIGURES = ["compartments", "insulation"]
-FEATURE_RESULTS = [
-    "compartments.tsv",
-    "insulation.tsv",
-    "differences.tsv",
-    *figure_files(FEATURE_FIGURES),
-]
+# Pooled maps of clusters or of the user's groups, and the structures in them.
 
 
 rule hic_pool:
@@ -38,25 +30,29 @@ rule hic_pool:
 
 rule hic_features:
     input:
+        contacts=work("contacts.h5"),
         pooled=at("pooled"),
+        differences=at("differences.tsv"),
     output:
         compartments=at("compartments.tsv"),
         insulation=at("insulation.tsv"),
-        differences=at("differences.tsv"),
-        figures=figures_of("hic", FEATURE_FIGURES),
+        boundaries=at("boundaries.tsv"),
+        loops=at("loops.tsv"),
+        figures=figures_of("hic", TRACK_FIGURES),
         summary=work("feature_summary.json"),
     log:
         log_of("hic_features"),
     conda:
-        ENVS / "cooltools.yaml"
+        ENV
     resources:
         **sized(mb=4000, mb_per_mb=3, minutes=30, minutes_per_gb=60),
     params:
         job=Job(
             "hic_features.py",
-            "Finding compartments and insulation",
+            "Finding compartments, boundaries and loops",
             hic.FeatureSettings,
-            reads=phasing_track,
+            "genes",
+            reads=annotation,
         ),
     shell:
         RUN_JOB

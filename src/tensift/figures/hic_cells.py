@@ -11,9 +11,15 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
-from tensift.figures.panels import CompactGrid, colour_bar, colour_of, log_ticks, short
-from tensift.figures.style import GREY, PALETTE
-from tensift.wording import natural_key
+from tensift.figures.panels import (
+    CompactGrid,
+    colour_bar,
+    colour_of,
+    group_colours,
+    log_ticks,
+    short,
+)
+from tensift.figures.style import GREY
 
 Floats = NDArray[np.floating]
 Labels = NDArray[np.integer]
@@ -160,8 +166,8 @@ def _by_cluster(
 
 def _by_text(axes: Axes, points: Floats, texts: Sequence[str]) -> None:
     sizes = Counter(filter(None, texts))
-    shown = sorted((text for text, _ in sizes.most_common(MOST_VALUES)), key=natural_key)
-    colours = dict(zip(shown, PALETTE, strict=False))
+    shown = [text for text, _ in sizes.most_common(MOST_VALUES)]
+    colours = group_colours(shown)
     in_front = np.array([text in colours for text in texts])
     _scatter(axes, points[~in_front], GREY)
     _scatter(axes, points[in_front], np.array([colours[t] for t in texts if t in colours]))

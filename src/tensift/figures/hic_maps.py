@@ -13,7 +13,6 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 from tensift.figures.panels import CompactGrid, colour_bar, short
-from tensift.figures.style import NEGATIVE, POSITIVE
 
 Floats = NDArray[np.floating]
 
@@ -35,15 +34,15 @@ def cluster_maps_figure(
     grid = CompactGrid(
         -(-len(titles) // across), across, (1.9, 1.9), (0.2, 0.4), (0.65, 1, 0.5, 0.3)
     )
-    counts = _count_colours(maps)
+    counts = count_colours(maps)
     reach = np.quantile(np.abs(ratios[np.isfinite(ratios)]), 0.99) if len(titles) > 1 else 0
-    changes = _colours("RdBu_r", Normalize(-max(reach, 0.1), max(reach, 0.1)))
+    changes = colours_of("RdBu_r", Normalize(-max(reach, 0.1), max(reach, 0.1)))
     below = np.tri(maps.shape[-1], k=-1, dtype=bool)
     for place, title in enumerate(titles):
-        picture = _painted(counts, maps[place])
+        picture = painted(counts, maps[place])
         if len(titles) > 1:
-            picture[below] = _painted(changes, ratios[place])[below]
-        _show(grid, place, title, window, picture, at_bottom=place + across >= len(titles))
+            picture[below] = painted(changes, ratios[place])[below]
+        show_map(grid, place, title, window, picture, at_bottom=place + across >= len(titles))
     left, top = grid.width - 0.85, grid.height - grid.margins[3]
     height = 0.85 if grid.rows == 1 else 1.5
     colour_bar(grid.box(left, top - height, 0.1, height), counts, "Intensity")
@@ -55,8 +54,8 @@ def cluster_maps_figure(
 def denoising_figure(window: Window, titles: Sequence[str], maps: Mapping[str, Floats]) -> Figure:
     """A column for each cell, from `observed`, `denoised`, `imputed` and `false_zero` maps."""
     grid = CompactGrid(2, len(titles), (2.3, 2.3), (0.2, 0.2), (0.65, 1, 0.5, 0.45))
-    counts = _count_colours(maps["denoised"])
-    chances = _colours("Blues", Normalize(0, 1))
+    counts = count_colours(maps["denoised"])
+    chances = colours_of("Greys", Normalize(0, 1))
     below = np.tri(maps["observed"].shape[-1], k=-1, dtype=bool)[..., None]
     rows = (
         (("Denoised", maps["denoised"], counts), ("Observed", maps["observed"], counts)),
@@ -65,9 +64,9 @@ def denoising_figure(window: Window, titles: Sequence[str], maps: Mapping[str, F
     backing = {"boxstyle": "round,pad=0.2", "fc": "white", "ec": "none", "alpha": 0.85}
     for row, halves in enumerate(rows):
         for cell, title in enumerate(titles):
-            upper, lower = (_painted(colours, values[cell]) for _, values, colours in halves)
+            upper, lower = (painted(colours, values[cell]) for _, values, colours in halves)
             picture, place = np.where(below, lower, upper), row * len(titles) + cell
-            axes = _show(grid, place, "" if row else title, window, picture, at_bottom=row == 1)
+            axes = show_map(grid, place, "" if row else title, window, picture, at_bottom=row == 1)
             style: dict[str, Any] = {"transform": axes.transAxes, "fontsize": 8, "bbox": backing}
             axes.text(0.97, 0.97, halves[0][0], ha="right", va="top", **style)
             axes.text(0.03, 0.03, halves[1][0], **style)
@@ -79,24 +78,24 @@ def denoising_figure(window: Window, titles: Sequence[str], maps: Mapping[str, F
     return grid.figure
 
 
-def _count_colours(counts: Floats) -> ScalarMappable:
+def count_colours(counts: Floats) -> ScalarMappable:
     positive = counts[counts > 0]
     low, high = np.quantile(positive, [0.02, 0.995]) if len(positive) else (0.1, 1)
-    return _colours("YlOrRd", LogNorm(np.clip(low, high / 1e4, high / 10), high))
+    return colours_of("YlOrRd", LogNorm(np.clip(low, high / 1e4, high / 10), high))
 
 
-def _colours(name: str, norm: Normalize) -> ScalarMappable:
+def colours_of(name: str, norm: Normalize) -> ScalarMappable:
     return ScalarMappable(norm, colormaps[name].with_extremes(bad=LEFT_OUT))
 
 
-def _painted(colours: ScalarMappable, values: Floats) -> NDArray[np.uint8]:
+def painted(colours: ScalarMappable, values: Floats) -> NDArray[np.uint8]:
     picture = colours.to_rgba(values, bytes=True)[..., :3].copy()
     if isinstance(colours.norm, LogNorm):
         picture[values == 0] = 255
     return picture
 
 
-def _show(
+def show_map(
     grid: CompactGrid,
     place: int,
     title: str,
@@ -118,6 +117,7 @@ def tracks_figure(
     chrom: str,
     edges: NDArray[np.int64],
     scores: dict[str, NDArray[np.float64]],
+    colours: Mapping[str, str],
     marked: Sequence[tuple[int, int]],
     label: str,
 ) -> Figure:
@@ -128,9 +128,7 @@ def tracks_figure(
     reach = 1.05 * known.max(initial=0.1)
     for place, (group, score) in enumerate(scores.items()):
         axes = grid.panel(place)
-        filled = np.nan_to_num(score)
-        for values, colour in ((filled.clip(min=0), POSITIVE), (filled.clip(max=0), NEGATIVE)):
-            axes.stairs(values, edges / 1e6, fill=True, color=colour, lw=0)
+        axes.stairs(np.nan_to_num(score), edges / 1e6, fill=True, color=colours[group], lw=0)
         for start, end in marked:
             axes.axvspan(start / 1e6, end / 1e6, color="#DDDDDD", lw=0, zorder=0)
         inside: dict[str, Any] = {"transform": axes.transAxes, "va": "center"}

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import cycle
 
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
@@ -11,7 +12,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
 from tensift.figures import style
-from tensift.figures.style import GREY, PALETTE
+from tensift.figures.style import GREY, OTHER_PALETTE, PALETTE
+from tensift.wording import natural_key
 
 LETTER_INCHES = 0.068  # a generous width of one letter at 8 points
 LONGEST_LABEL = 28
@@ -129,6 +131,15 @@ def log_ticks(axis: Axis) -> None:
 
 def colour_of(label: int) -> str:
     return GREY if label < 0 else PALETTE[label % len(PALETTE)]
+
+
+def group_colours(names: Iterable[str]) -> dict[str, str]:
+    """Clusters keep their own colours, and other groups get other ones."""
+    names = sorted(names, key=natural_key)
+    numbers = [name.removeprefix("cluster_") for name in names if name.startswith("cluster_")]
+    if len(numbers) == len(names) and all(map(str.isdecimal, numbers)):
+        return {name: colour_of(int(number)) for name, number in zip(names, numbers, strict=True)}
+    return dict(zip(names, cycle(OTHER_PALETTE)))
 
 
 def _short_number(value: float) -> str:

@@ -11,6 +11,11 @@ PALETTE = (
     "#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#000000", "#F0E442",
     "#332288", "#88CCEE", "#44AA99", "#117733", "#999933", "#DDCC77", "#882255", "#AA4499",
 )  # fmt: skip
+# For the values of a user's column, so that none can be taken for a cluster.
+OTHER_PALETTE = (
+    "#6A3D9A", "#8C510A", "#E7298A", "#7F9A00", "#B2182B", "#01665E", "#B39DDB", "#D8B365",
+    "#37474F", "#FB9A99",
+)  # fmt: skip
 GREY = "#999999"
 POSITIVE, NEGATIVE = "#D55E00", "#0072B2"
 

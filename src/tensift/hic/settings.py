@@ -1,7 +1,6 @@
 """Settings for reading and preprocessing single-cell Hi-C, and for what a run writes."""
 
 from dataclasses import dataclass
-from importlib.util import find_spec
 from typing import Annotated, Literal
 
 from msgspec import Meta
@@ -11,6 +10,8 @@ from tensift.settings import FILE, File
 from tensift.zits.settings import MOST_DEPTH_FACTOR
 
 BasePairs = Annotated[int, Meta(ge=1)]
+
+WINDOW_BINS, LEAST_WINDOW_BINS, MOST_WINDOW_BINS = 10, 3, 50
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -57,7 +58,20 @@ class MetadataSettings:
     batch: str | None = None
     """Column that holds each cell's batch, which the fit corrects for."""
     groups: str | None = None
-    """Column whose groups get pooled maps, such as your own cell types."""
+    """Column whose groups are compared and pooled, such as your own cell types. Default: the
+    clusters are compared."""
+    contrast: tuple[str, str] | None = None
+    """Compare only these two groups, rather than each with the rest."""
+    sample: str | None = None
+    """Column of each cell's animal or donor. These are then the replicates, and not the cells."""
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class GeneSettings:
+    genes: File = None
+    """Genes as GTF, GFF3, BED, or a table with the columns chrom, start, end and gene."""
+    markers: File = None
+    """Table with the columns cell_type and gene, by which clusters are named. Needs `genes`."""
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -85,12 +99,25 @@ class MapSettings:
 @dataclass(kw_only=True, eq=False, repr=False)
 class FeatureSettings:
     features: bool | None = None
-    """Compute compartments, insulation and their differences from pooled maps. Default: whenever
-    maps are pooled and cooltools is installed."""
+    """Score compartments and insulation, and test their differences. Default: yes. If given as
+    true, maps are pooled too."""
     phasing_track: File = None
     """A bedGraph that is higher in compartment A, such as GC content."""
     insulation_window: BasePairs | None = None
-    """Window of the insulation score, in bp. Default: 10 pooled bins."""
+    """Window of the insulation score, in bp. Default: 10 bins."""
+
+    def window_at(self, resolution: int) -> int:
+        """The insulation window in pooled bins."""
+        if self.insulation_window is None:
+            return WINDOW_BINS
+        bins, rest = divmod(self.insulation_window, resolution)
+        if rest or not LEAST_WINDOW_BINS <= bins <= MOST_WINDOW_BINS:
+            raise InputError(
+                f"The insulation window of {self.insulation_window:,} bp must be "
+                f"{LEAST_WINDOW_BINS} to {MOST_WINDOW_BINS} whole pooled bins of {resolution:,} "
+                "bp. Change it, or the pooled resolution."
+            )
+        return bins
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -102,15 +129,6 @@ class PoolSettings(FeatureSettings):
 
     def wants_pooling(self, groups: str | None) -> bool:
         return bool(self.pool or self.pool_resolution or groups) or self._asks_for_features()
-
-    def wants_features(self, groups: str | None) -> bool:
-        installed = find_spec("cooltools") is not None
-        if self._asks_for_features() and not installed:
-            raise InputError(
-                "Compartments and insulation need cooltools. Install Tensift with its extra, "
-                "`tensift[cooltools]`; in a checkout, run `uv sync --extra cooltools`."
-            )
-        return installed and self.features is not False and self.wants_pooling(groups)
 
     def _asks_for_features(self) -> bool:
         if self.features is None:

@@ -38,7 +38,7 @@ STAGES: dict[str, dict[str, tuple[type, ...]]] = {
         "reading": (hic.ReadSettings, hic.MetadataSettings),
         "preprocessing": (hic.PreprocessSettings,),
         "fit": (ZitsSettings, hic.ReuseSettings),
-        "outputs": (hic.MapSettings, hic.PoolSettings),
+        "outputs": (hic.MapSettings, hic.GeneSettings, hic.PoolSettings),
         "running": (SplitSettings, DemoSettings),
     },
     "spikes": {

@@ -56,10 +56,10 @@ def check_inputs(dataset: Dataset) -> None:
     """Refuse a missing or empty file before anything is written."""
     if not is_simulated(dataset):
         _find_sources(dataset)
-    for path in dataset.files(("cells", "phasing_track", "model")):
+    for path in dataset.files(("cells", "phasing_track", "model", "genes", "markers")):
         require_file(path)
-    if dataset.kind == "hic":
-        wants_features(dataset)
+    if dataset.values.get("markers") and not dataset.values["genes"]:
+        raise InputError("--markers needs --genes, to know where the markers lie.")
 
 
 def sources(dataset: Dataset) -> list[Path]:
@@ -126,7 +126,7 @@ def wants_pooling(dataset: Dataset) -> bool:
 
 
 def wants_features(dataset: Dataset) -> bool:
-    return dataset.settings(PoolSettings).wants_features(dataset.values["groups"])
+    return dataset.values["features"] is not False
 
 
 def wants_download(dataset: Dataset) -> bool:

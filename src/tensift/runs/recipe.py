@@ -14,7 +14,7 @@ LIBRARIES = {
     name: {"sklearn": "scikit-learn"}.get(name, name)
     for name in (
         *("numpy", "scipy", "numba", "sklearn", "pandas", "pyarrow", "h5py", "anndata"),
-        *("cooler", "cooltools", "matplotlib"),
+        *("cooler", "matplotlib"),
     )
 }
 _IMPORT = re.compile(r"^ *(?:import (\w+)|from (\w+)([\w.]*) import (\([^)]*\)|.*))", re.MULTILINE)

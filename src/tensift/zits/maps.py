@@ -4,6 +4,7 @@ Pairs that the model leaves out (the main diagonal, unmappable bins) have an int
 their denoised value is the observed count.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +14,7 @@ from tensift.errors import InputError
 from tensift.zits.bands import to_dense
 from tensift.zits.deeper import seen_if_deeper
 from tensift.zits.default.count_model import MARGIN
+from tensift.zits.depths import Depths
 from tensift.zits.likelihood import (
     Array,
     Prediction,
@@ -67,6 +69,41 @@ def cell_maps(
         maps.denoised[:] = within
         return maps
 
+    factor = depth_factor_of(model, depth_factor)
+    share = model.depths.by_chromosome[:, chromosome].sum() / model.depths.by_chromosome.sum()
+    for block, depths, prediction in _predictions(model, contacts, chrom, cells, observed):
+        count = maps.observed[block]
+        maps.intensity[block], maps.dropout[block] = prediction.intensity, prediction.dropout
+        maps.denoised[block] = _denoised(count, prediction)
+        if factor == 1:
+            maps.false_zero[block] = false_zero_probability(*prediction) * (count == 0)
+            continue
+        # A chromosome that a cell has lost would stay empty at any depth.
+        kept = (depths.by_chromosome[:, chromosome] > 0) | (depths.total * share < LOST_CONTACTS)
+        chance = seen_if_deeper(prediction, factor, model.deeper_slopes)
+        maps.false_zero[block] = chance * ((count == 0) & kept[:, None, None])
+    return maps
+
+
+def denoised_blocks(
+    model: FittedModel, contacts: Contacts, chrom: str, cells: Array
+) -> Iterator[tuple[slice, Array]]:
+    """The denoised maps alone, of a modelled chromosome, for a few of `cells` at a time."""
+    reach = _locate(model, chrom, None)[1]
+    observed = cis_pixels(contacts, chrom, cells, usable=False).band(reach + MARGIN)
+    for block, _, prediction in _predictions(model, contacts, chrom, cells, observed):
+        yield block, _denoised(observed[block, :, : reach + 1], prediction)
+
+
+def _denoised(count: Array, prediction: Prediction) -> Array:
+    return np.where(prediction.intensity > 0, posterior_intensity(count, *prediction), count)
+
+
+def _predictions(
+    model: FittedModel, contacts: Contacts, chrom: str, cells: Array, observed: Array
+) -> Iterator[tuple[slice, Depths, Prediction]]:
+    chromosome, reach = _locate(model, chrom, observed.shape[2] - 1 - MARGIN)
+    assert chromosome is not None
     # Checking one chromosome spares a pass over the whole genome of every fitted cell.
     known = model.fitted_positions([contacts.cells[cell] for cell in cells])
     totals = cis_pixels(contacts, chrom, cells).totals(np.zeros(observed.shape[1], np.int64))[:, 0]
@@ -75,26 +112,10 @@ def cell_maps(
     else:
         states, depths, _ = model.measure(contacts, cells)
 
-    factor = depth_factor_of(model, depth_factor)
-    share = model.depths.by_chromosome[:, chromosome].sum() / model.depths.by_chromosome.sum()
     size = max(1, CACHED_ELEMENTS // (observed.shape[1] * observed.shape[2]))
     for block in (slice(first, first + size) for first in range(0, len(cells), size)):
         own = states[block], depths[block], reach, observed[block]
-        prediction = model.parameters.predict(chromosome, *own)
-        count, modelled = maps.observed[block], prediction.intensity > 0
-        maps.intensity[block], maps.dropout[block] = prediction.intensity, prediction.dropout
-        # A chromosome that a cell has lost would stay empty at any depth.
-        due = depths[block].total * share
-        lost = (
-            (depths[block].by_chromosome[:, chromosome] == 0) & (due > LOST_CONTACTS) & (factor > 1)
-        )
-        maps.false_zero[block] = ((count == 0) & ~lost[:, None, None]) * (
-            false_zero_probability(*prediction)
-            if factor == 1
-            else seen_if_deeper(prediction, factor, model.deeper_slopes)
-        )
-        maps.denoised[block] = np.where(modelled, posterior_intensity(count, *prediction), count)
-    return maps
+        yield block, depths[block], model.parameters.predict(chromosome, *own)
 
 
 def depth_factor_of(model: FittedModel, asked: float | None) -> float:

@@ -186,7 +186,7 @@ def mixture_from(
 
     With a `basis`, the clusters are equally large, and their centres combine its columns.
     """
-    points, (n_cells, n_factors) = cloud.points, cloud.points.shape
+    points, n_factors = cloud.points, cloud.points.shape[1]
     amplitude = cloud.amplitude[:, None]
     span = np.eye(membership.shape[1]) if basis is None else basis
     covariates, free = amplitude * cloud.covariates, span.shape[1]
@@ -201,7 +201,7 @@ def mixture_from(
         own = (span.T * (cloud.amplitude**2 @ weights)) @ span
         gram = np.hstack([np.vstack([own, gram[:free].T]), gram])
         fitted = np.linalg.solve(gram + ridge, explained := moments @ points)
-        scatter = ((total * points).T @ points - explained.T @ fitted + floor) / n_cells
+        scatter = ((total * points).T @ points - explained.T @ fitted + floor) / membership.sum()
         sizes = membership.sum(axis=0) + 1 if basis is None else np.ones(len(span))
         mixture = Mixture(span @ fitted[:free], sizes / sizes.sum(), scatter, fitted[free:])
 

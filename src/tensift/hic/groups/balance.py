@@ -18,15 +18,14 @@ MAX_ITERATIONS = 200
 
 
 def balance(
-    upper: sparse.csr_array, chrom_offsets: NDArray[np.int64]
+    upper: sparse.csr_array, chrom_offsets: NDArray[np.int64], covered: NDArray[np.bool_]
 ) -> tuple[NDArray[np.float64], dict[str, Any]]:
     """Weights that make each row of each chromosome sum to 1, and cooler's record of them.
 
-    Bins with too few contacts get NaN.
+    Bins that are not `covered`, or have no contact, get NaN.
     """
     spans = [slice(*ends) for ends in pairwise(chrom_offsets)]
     blocks = [_symmetric(upper[span, span]) for span in spans]
-    covered = _well_covered(blocks)
     results = [_correct(block, covered[span]) for block, span in zip(blocks, spans, strict=True)]
     weights, converged = zip(*results, strict=True)
     return np.concatenate(weights), {
@@ -45,8 +44,9 @@ def _symmetric(upper: sparse.csr_array) -> sparse.csr_array:
     return far + far.T
 
 
-def _well_covered(blocks: list[sparse.csr_array]) -> NDArray[np.bool_]:
+def well_covered(upper: sparse.csr_array, chrom_offsets: NDArray[np.int64]) -> NDArray[np.bool_]:
     """Bins with enough pixels, whose coverage is no low outlier for their chromosome."""
+    blocks = [_symmetric(upper[a:b, a:b]) for a, b in pairwise(chrom_offsets)]
     pixels = np.concatenate([np.diff(block.indptr) for block in blocks])
     sums = [block.sum(axis=1) for block in blocks]
     relative = np.concatenate([s / np.median(s[s > 0]) if s.any() else s for s in sums])

@@ -4,7 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 from itertools import count
+from operator import add
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +15,7 @@ from scipy import sparse
 from tensift.containers.contacts import Bins, Cell, Contacts, Pixels
 from tensift.containers.rebin import cells_on
 from tensift.errors import InputError, listing
-from tensift.hic.groups.balance import balance
+from tensift.hic.groups.balance import balance, well_covered
 from tensift.hic.outputs.coolers import PixelTable, create_mcool, write_cool
 from tensift.hic.read.contacts import read_share
 from tensift.hic.settings import ReadSettings
@@ -87,9 +89,17 @@ def pool_groups(
         sums[group][half].add(cell.pixels)
     files = _file_names(sorted(sizes, key=lambda group: (-sizes[group], len(group), group)))
 
+    halves = {group: [half.matrix() for half in sums.pop(group)] for group in files}
+    # One mask for all: a locus that a type has few contacts at is a finding, and not a gap.
+    everyone = reduce(add, (half for own in halves.values() for half in own))
+    masks = [
+        well_covered(_coarsened(everyone, levels[0], bins), bins.chrom_offsets) for bins in levels
+    ]
+
     def write(group: str) -> PooledMap:
-        halves = [half.matrix() for half in sums.pop(group)]
-        total, share, converged = _write_mcool(folder / files[group], halves, levels)
+        total, share, converged = _write_mcool(
+            folder / files[group], halves.pop(group), levels, masks
+        )
         return PooledMap(group, files[group], sizes[group], total, resolution, share, converged)
 
     folder.mkdir()
@@ -116,7 +126,8 @@ def summarise_pooling(maps: list[PooledMap], ungrouped: int) -> Summary:
             Table("Pooled maps", ["Group", "File", "Cells", "Contacts", "Bins balanced"], rows)
         ],
         methods=f"The observed contacts of each group's cells were summed at {resolution} and "
-        "balanced within chromosomes by iterative correction, without the first two diagonals.",
+        "balanced within chromosomes by iterative correction, without the first two diagonals, "
+        "and with the same bins masked in all groups.",
     )
     if thin := [one.group for one in maps if one.balanced_share < 0.5 or not one.converged]:
         summary.cautions.append(
@@ -125,7 +136,8 @@ def summarise_pooling(maps: list[PooledMap], ungrouped: int) -> Summary:
         )
     if ungrouped:
         summary.checks.append(
-            f"In no pooled map, for want of a group: {counted(ungrouped, 'cell')}."
+            "In no pooled map, as doublets, of low quality or without a group: "
+            f"{counted(ungrouped, 'cell')}."
         )
     return summary
 
@@ -184,15 +196,15 @@ def _file_names(groups: Iterable[str]) -> Mapping[str, str]:
 
 
 def _write_mcool(
-    path: Path, halves: list[sparse.csr_array], levels: list[Bins]
+    path: Path, halves: list[sparse.csr_array], levels: list[Bins], masks: list[np.ndarray]
 ) -> tuple[int, float, bool]:
     """Returns the finest level's contacts, its share of balanced bins, and whether it converged."""
     reports = []
     with create_mcool(path) as file:
-        for bins in levels:
+        for bins, covered in zip(levels, masks, strict=True):
             half, rest = (_coarsened(matrix, levels[0], bins) for matrix in halves)
             whole = half + rest
-            weight, balancing = balance(whole, bins.chrom_offsets)
+            weight, balancing = balance(whole, bins.chrom_offsets, covered)
             pixels = whole.tocoo()
             # Added to the whole, the half gets the whole's pixels, zeros included.
             values = {"count": whole.data, HALF_COLUMN: (whole + half).data - whole.data}

@@ -1,5 +1,7 @@
 """What a run found of its cells, in plain words: clusters, the cell cycle and quality."""
 
+from collections import Counter
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -14,7 +16,7 @@ from tensift.zits.model import FittedModel
 UNSURE = 0.8  # a confidence below this is reported
 
 
-def headline(model: FittedModel) -> str:
+def headline(model: FittedModel, types: Sequence[str]) -> str:
     cells, clusters = counted(len(model.cells), "cell"), counted(model.n_clusters, "cluster")
     if model.is_applied:
         text = f"ZITS placed {cells} in the {clusters} of a saved model"
@@ -24,6 +26,8 @@ def headline(model: FittedModel) -> str:
         text = f"ZITS sorted {cells} into {clusters}"
     else:
         text = f"ZITS fitted {cells} as one cluster"
+    if named := Counter(filter(None, types)).most_common():
+        text += f": {listing((f'{name} ({count:,})' for name, count in named), 8)}"
     if cycling := np.count_nonzero(np.isfinite(model.traits.cycle)):
         who = "they" if cycling == len(model.cells) else f"{cycling:,} of them"
         text += f"; {who} lie on the ring of the cell cycle"

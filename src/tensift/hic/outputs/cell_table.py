@@ -1,7 +1,7 @@
 """The table of cells: what the fit says of each, beside the user's own columns."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -40,20 +40,30 @@ def column_of(metadata: Metadata, column: str, cells: Iterable[str]) -> list[str
     return [metadata[column].get(cell, "") for cell in cells]
 
 
-def groups_of(model: FittedModel, metadata: Metadata, column: str | None) -> list[str]:
-    """Each fitted cell's value in the user's column or, without one, its cluster's name."""
+def groups_of(
+    contacts: Contacts, model: FittedModel, metadata: Metadata, column: str | None
+) -> list[str]:
+    """Each cell's value in the user's column or, without one, its cluster's name."""
     if column is not None and column in metadata:
         return column_of(metadata, column, model.cells)
-    names = cluster_names(model)
-    return [names[label] if label >= 0 else "" for label in model.labels]
+    names = [*cluster_names(model), ""]
+    return [names[label] for label in sound_labels(contacts, model)]
 
 
-def output_names(metadata: Metadata) -> dict[str, str]:
+def sound_labels(contacts: Contacts, model: FittedModel) -> NDArray[np.int64]:
+    """The clusters, with -1 for doublets and cells that are novel or of low quality."""
+    unsound = (
+        model.doublets | Quality.of(contacts).junk | (False if model.novel is None else model.novel)
+    )
+    return np.where(unsound, -1, model.labels)
+
+
+def output_names(metadata: Metadata, ours: Container[str] = ()) -> dict[str, str]:
     """The name of each of the user's columns in the results, where none may clash with ours."""
     names = {}
     for column in metadata:
         name = column
-        while _RESERVED.fullmatch(name) or (name != column and name in metadata):
+        while _RESERVED.fullmatch(name) or name in ours or (name != column and name in metadata):
             name = f"user_{name}"
         names[column] = name
     return names
@@ -69,8 +79,10 @@ def as_measurements(texts: Sequence[str]) -> NDArray[np.float64] | None:
     return np.array([as_number(text) for text in texts])
 
 
-def fitted_columns(contacts: Contacts, model: FittedModel) -> dict[str, Any]:
-    """Our own columns for the fitted cells, without the embedding."""
+def fitted_columns(
+    contacts: Contacts, model: FittedModel, types: list[str] | None = None
+) -> dict[str, Any]:
+    """Our own columns for the fitted cells, without the embedding. `types` names the clusters."""
     quality = Quality.of(contacts)
     columns = {
         "cell": contacts.cells,
@@ -87,6 +99,9 @@ def fitted_columns(contacts: Contacts, model: FittedModel) -> dict[str, Any]:
     }
     if model.novel is not None:
         columns["novel"] = model.novel
+    if types is not None:
+        known = model.labels if model.novel is None else np.where(model.novel, -1, model.labels)
+        columns["cell_type"] = [[*types, ""][label] for label in known]
     if model.is_applied:
         columns |= {f"probability_{n}": own for n, own in enumerate(model.probabilities.T)}
     return columns
@@ -106,7 +121,7 @@ def write_cells_tsv(
         for name, values in (columns | axes).items()
     }
     table["set_aside"] = [""] * len(model.cells) + [row["reason"] for row in set_aside]
-    for column, name in output_names(metadata).items():
+    for column, name in output_names(metadata, columns).items():
         table[name] = column_of(metadata, column, table["cell"])
     write_table(path, table)
 
@@ -124,8 +139,12 @@ def write_cells_h5ad(
 
     obs = dict(columns)
     names = pd.Index(obs.pop("cell"), object, name="cell")
-    obs |= {name: categories(obs[name]) for name in ("cluster", "subcluster")}
-    for column, name in output_names(metadata).items():
+    obs |= {
+        name: categories(obs[name])
+        for name in ("cluster", "subcluster", "cell_type")
+        if name in obs
+    }
+    for column, name in output_names(metadata, columns).items():
         texts = column_of(metadata, column, model.cells)
         numbers = as_measurements(texts)
         obs[hdf5_name(name)] = categories(texts) if numbers is None else numbers

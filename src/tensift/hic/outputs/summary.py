@@ -40,7 +40,7 @@ def summarise(
     batch: str | None,
 ) -> Summary:
     summary = Summary(
-        headline(model),
+        headline(model, columns.get("cell_type", ())),
         findings=cluster_findings(model),
         cautions=list(model.cautions),
         checks=[*quality_checks(model, columns), *_data_checks(contacts, model), *contacts.notes],
@@ -57,7 +57,9 @@ def summarise(
     _add_maps(summary, model, plan, settings)
     _add_set_aside(summary, set_aside, len(contacts))
     _add_unmatched(summary, metadata, contacts.cells, set_aside)
-    renamed = [f"'{old}' is '{new}'" for old, new in output_names(metadata).items() if old != new]
+    renamed = [
+        f"'{old}' is '{new}'" for old, new in output_names(metadata, columns).items() if old != new
+    ]
     if renamed:
         summary.checks.append(
             f"In cells.tsv, your columns with reserved names are renamed: {listing(renamed)}."

@@ -27,7 +27,31 @@ def cell_metadata(contacts: Contacts, settings: MetadataSettings) -> Columns:
             )
     if settings.groups and (settings.groups != "cluster" or "cluster" in columns):
         columns = _with_column(columns, settings.groups, "--groups")
+    if settings.sample:
+        columns = _with_column(columns, settings.sample, "--sample")
+    if settings.contrast and settings.groups in columns:
+        values = set(map(columns[settings.groups].get, contacts.cells)) - {None, ""}
+        contrasted(settings.contrast, sorted(map(str, values)))
     return columns
+
+
+def contrasted(typed: Sequence[str], groups: Sequence[str]) -> tuple[int, int]:
+    """The positions of the two groups that the user names. A cluster's number will do."""
+
+    def position(name: str) -> int:
+        alike = [
+            own
+            for own in groups
+            if own.casefold().removeprefix("cluster_") == name.casefold().removeprefix("cluster_")
+        ]
+        if name not in groups and len(alike) != 1:
+            raise InputError(f"--contrast names '{name}', but the groups are: {listing(groups)}.")
+        return groups.index(name if name in groups else alike[0])
+
+    one, other = map(position, typed)
+    if one == other:
+        raise InputError(f"--contrast needs two different groups, from: {listing(groups)}.")
+    return one, other
 
 
 def _read_columns(path: str, cells: Sequence[str]) -> Columns:

@@ -1,6 +1,7 @@
 """Reads the bedGraph that orients compartments."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,6 +24,10 @@ def read_track(path: Path, bins: Bins) -> NDArray[np.float64]:
     start, end = (numbers(table, column, path, whole=True) for column in ("start", "end"))
     value = numbers(table, "value", path, gaps=True)
     chroms = np.array([chrom_key(name) for name in table["chrom"]], dtype=str)
+    index = (
+        table["chrom"].map({name: bins.find(name) for name in table["chrom"].unique()}).to_numpy()
+    )
+    require_same_assembly(path, index[index >= 0], start[index >= 0], bins)
     means = np.full(len(bins), np.nan)
     for chrom in bins.chroms:
         rows, span = (chroms == chrom_key(chrom)) & np.isfinite(value), bins.span(chrom)
@@ -36,6 +41,23 @@ def read_track(path: Path, bins: Bins) -> NDArray[np.float64]:
             f"It has: {listing(table['chrom'].unique(), 5)}."
         )
     return means
+
+
+def require_same_assembly(
+    path: Path, chrom: NDArray[Any], position: NDArray[Any], bins: Bins
+) -> None:
+    """Refuse positions past the end of a chromosome whose length is known."""
+    known = np.array(
+        [name not in bins.estimated and chrom_key(name) != "m" for name in bins.chroms]
+    )
+    lengths = np.diff(bins.genome_offsets)
+    if (beyond := known[chrom] & (position >= lengths[chrom])).any():
+        row = np.where(beyond, position - lengths[chrom], -1).argmax()
+        raise InputError(
+            f"{path} is for another assembly: it reaches {position[row]:,.0f} on "
+            f"{bins.chroms[chrom[row]]}, which has {lengths[chrom[row]]:,} bp in the cells. Use "
+            "annotation of the assembly that the contacts were mapped to."
+        )
 
 
 def _integrals(

@@ -13,7 +13,11 @@ from tensift.zits.cluster_count import (
     separate_groups,
 )
 from tensift.zits.default.cycle import Ring, find_ring
-from tensift.zits.default.doublets import single_cells
+from tensift.zits.default.doublets import (
+    doublet_scores,
+    refitted_without_doublets,
+    without_doublet_clusters,
+)
 from tensift.zits.default.embedding import Embedding, Yardsticks
 from tensift.zits.default.splits import Split, are_separate, best_split, plain_cut
 from tensift.zits.likelihood import Array
@@ -22,7 +26,6 @@ from tensift.zits.mixture import Cloud, Mixture, fit_mixture, mixture_from, one_
 LEAST_SHARE = 1e-6  # so that the likeliest cluster stays the likeliest
 COINCIDING = 0.9
 FEW_CELLS = 20  # too few for clusters to mean much
-FEW_DOUBLETS = 0.02  # too few to have shaped the components
 CONFOUNDED = (
     "Batch and cluster cannot be told apart: a group of similar cells has its batches to itself, "
     "so correcting for batch also removes what sets that group apart. Compare a run without the "
@@ -38,12 +41,14 @@ class Clusters(NamedTuple):
     mixture: Mixture  # of all the points' columns, with a shift for each batch
     splits: tuple[Split, ...]  # the next finer one of each cluster
     rings: tuple[Ring | None, ...]
+    kinds: tuple[int, ...]  # equal for clusters that only the asked number cuts apart
     cautions: tuple[str, ...]
 
 
 class _Cluster(NamedTuple):
     cells: Array
     ring: Ring | None
+    kind: int = 0
 
 
 def find_clusters(
@@ -61,7 +66,7 @@ def find_clusters(
     single, groups = np.ones(len(cloud), bool), np.zeros(len(cloud), int)
     if embedding.n_significant:
         single, groups = search.groups_of_singles(cloud)
-    cloud = cloud[single]
+    everyone, cloud = cloud, cloud[single]
 
     finest = groups
     if batch.any() and embedding.n_significant:
@@ -75,13 +80,18 @@ def find_clusters(
     ]
     if embedding.n_significant:
         clusters = search.with_hidden_types(flat, clusters)
-        if len(clusters) == 1 and not n_clusters and len(cloud) >= FEW_CELLS:
+        if len(clusters) == 1 and len(cloud) >= FEW_CELLS:
             clusters = search.cut_if_unlike(flat, clusters[0], embedding.n_significant)
+    clusters = [own._replace(kind=kind) for kind, own in enumerate(clusters)]
     found = len(clusters)
     if n_clusters and n_clusters != found:
         clusters = search.forced(cloud, flat, clusters, n_clusters)
 
     mixture = mixture_from(cloud, _membership(clusters, len(cloud)))
+    if not n_clusters:
+        mixture, dropped, _ = without_doublet_clusters(mixture, everyone)
+        clusters = [own for label, own in enumerate(clusters) if label not in dropped]
+    mixture = refitted_without_doublets(mixture, everyone)
     flat, labels = mixture.flattened(cloud), mixture.labels(cloud)
     splits = tuple(
         search.split(flat, _Cluster(np.flatnonzero(labels == label), None), given_state=False)
@@ -98,8 +108,8 @@ def find_clusters(
         cautions.append(UNSUPPORTED.format(asked=len(clusters), found=found))
     # Shifts that average to zero leave a cell of an unknown batch where it is.
     shifts = mixture.batch_shifts - mean_batch @ mixture.batch_shifts
-    rings = tuple(own.ring for own in clusters)
-    return Clusters(replace(mixture, batch_shifts=shifts), splits, rings, tuple(cautions))
+    rings, kinds = tuple(own.ring for own in clusters), tuple(own.kind for own in clusters)
+    return Clusters(replace(mixture, batch_shifts=shifts), splits, rings, kinds, tuple(cautions))
 
 
 def _nearest_pair(gaps: Array) -> tuple[np.intp, ...]:
@@ -131,8 +141,9 @@ class _Search:
         """Which cells are no doublets, and their groups. Doublets would fill the valleys."""
         own = given_state(cloud, self.n_state)
         components = components_of(own, self.rng)
-        single = single_cells(components, own)
-        if single.mean() < 1 - FEW_DOUBLETS:
+        parents, _, rate = without_doublet_clusters(components, own)
+        single = doublet_scores(parents, own, rate) < 0.5
+        if not single.all():
             components = components_of(own[single], self.rng)
         return single, self._without_slight_differences(
             own[single], groups_of(components, own[single])
@@ -223,7 +234,9 @@ class _Search:
         while len(clusters) > n_clusters:
             gaps = mixture_from(flat, _membership(clusters, len(flat)), iterations=1).separations()
             pair = _nearest_pair(gaps)
-            joined = _Cluster(np.concatenate([clusters[n].cells for n in pair]), None)
+            joined = _Cluster(
+                np.concatenate([clusters[n].cells for n in pair]), None, clusters[pair[0]].kind
+            )
             clusters = [*(own for n, own in enumerate(clusters) if n not in pair), joined]
         tried = [(own, self.split(flat, own, given_state=False)) for own in clusters]
         while len(tried) < n_clusters:

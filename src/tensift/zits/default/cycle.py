@@ -18,7 +18,6 @@ LEAST_CELLS = 25
 LEAST_RADIUS = 2.6  # of the ellipse's shorter axis, in standard deviations: a ring has a hole
 LEAST_EVIDENCE = 8.0  # the log-likelihood over that of one blob
 THREE_TYPES = 4.7  # they too stand around a hole, but further apart than the thirds of a ring
-LARGEST_GAP = np.pi / 2  # without a cell
 LEAST_SWING = 1.4  # the odds of short-range contacts in the last third over those in the first
 
 
@@ -61,15 +60,9 @@ def find_ring(
     white = (mixture.centres - mixture.centres.mean(axis=0)) @ mixture.whitening()
     radius = np.linalg.svd(white)[1][1] / np.sqrt(len(ANGLES) / 2)
     angles = _angles(mixture, plane)
-    gap = np.diff(np.sort(angles), append=angles.min() + 2 * np.pi).max()
     start, direction, swing = _sawtooth(angles, short_share)
     evidence = mixture.log_likelihood(plane) - blob.log_likelihood(plane)
-    if (
-        radius < LEAST_RADIUS
-        or evidence < LEAST_EVIDENCE
-        or gap > LARGEST_GAP
-        or swing < LEAST_SWING
-    ):
+    if radius < LEAST_RADIUS or evidence < LEAST_EVIDENCE or swing < LEAST_SWING:
         return None
     thirds = fit_mixture(Cloud.plain(plane.points[:, :2], plane.amplitude), 3, rng)
     if thirds.separations()[np.triu_indices(3, 1)].min() > THREE_TYPES:

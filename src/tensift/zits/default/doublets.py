@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from tensift.zits.likelihood import Array
-from tensift.zits.mixture import Cloud, Mixture
+from tensift.zits.mixture import ITERATIONS, Cloud, Mixture, mixture_from
 
 RATE = 0.05  # of doublets among cells, before their contacts are seen
 WEIGHTS = np.linspace(0.25, 0.75, 5)  # of one of the two cells
@@ -20,8 +20,8 @@ def doublet_scores(mixture: Mixture, cloud: Cloud, rate: float = RATE) -> Array:
     return np.exp(mixed - np.logaddexp(mixed, single))
 
 
-def single_cells(mixture: Mixture, cloud: Cloud) -> Array:
-    """A mask without the doublets, also where they are so many that they have clusters."""
+def without_doublet_clusters(mixture: Mixture, cloud: Cloud) -> tuple[Mixture, list[int], float]:
+    """Drop clusters that doublets of the others explain. Also returns which, and their rate."""
 
     def without(dropped: list[int]) -> tuple[float, float, Mixture]:
         centres, shares = (np.delete(own, dropped, 0) for own in (mixture.centres, mixture.shares))
@@ -35,9 +35,23 @@ def single_cells(mixture: Mixture, cloud: Cloud) -> Array:
     dropped: list[int] = []
     best = without(dropped)
     for cluster in np.argsort(mixture.shares)[:-2]:
-        if (tried := without([*dropped, cluster]))[0] > best[0]:
-            best, dropped = tried, [*dropped, cluster]
-    return doublet_scores(best[2], cloud, best[1]) < 0.5
+        if (tried := without([*dropped, int(cluster)]))[0] > best[0]:
+            best, dropped = tried, [*dropped, int(cluster)]
+    return best[2], dropped, best[1]
+
+
+def refitted_without_doublets(mixture: Mixture, cloud: Cloud) -> Mixture:
+    """EM in which a cell counts as far as it is no doublet."""
+    rate, score = RATE, np.zeros(len(cloud))
+    for _ in range(ITERATIONS if len(mixture.centres) > 1 else 0):
+        score, previous = doublet_scores(mixture, cloud, rate), score
+        rate = float(np.clip(score.mean(), RATES[0], RATES[-1]))
+        mixture = mixture_from(
+            cloud, mixture.membership(cloud) * (1 - score[:, None]), iterations=1
+        )
+        if abs(score - previous).max() < 0.01:
+            break
+    return mixture
 
 
 def _log_likelihoods(mixture: Mixture, cloud: Cloud) -> tuple[Array, Array]:

@@ -65,7 +65,7 @@ def fit_default(
         contacts, cells, depths, settings.rank, least_rank, settings.smoothing, rng
     )
     cloud, short_share = Cloud(points, amplitude, one_hot(batch)), quality.short_share
-    mixture, splits, rings, cautions = find_clusters(
+    mixture, splits, rings, kinds, cautions = find_clusters(
         cloud, short_share, embedding, yardsticks, settings.n_clusters, rng
     )
     positions = mixture.likely_positions(points, amplitude, embedding.noise)
@@ -84,7 +84,7 @@ def fit_default(
     real_shares = real_separation(mixture, cloud, embedding.n_significant)
     return Outcome(
         parameters=DefaultParameters(
-            embedding, mixture, real_shares, means, counts.model, splits, rings
+            embedding, mixture, real_shares, means, counts.model, splits, rings, kinds
         ),
         states=cell_states(point=points, amplitude=amplitude, half=placed.half),
         max_distance=max(maps.pooled.shape[1] for maps in means.maps) - 1,

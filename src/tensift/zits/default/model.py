@@ -64,6 +64,7 @@ class DefaultParameters:
     counts: CountModel
     splits: tuple[Split, ...] = ()  # for each cluster
     rings: tuple[Ring | None, ...] = ()
+    kinds: tuple[int, ...] = ()  # equal for clusters that only the asked number cuts apart
 
     def states(self, contacts: Contacts, cells: Array) -> Array:
         point, amplitude = self.embedding.project(contacts, cells)

@@ -25,7 +25,6 @@ TAIL = 0.1  # the share of cells with which a rare type starts
 CLEAR = 10.0  # log odds
 SEPARATE = 5.0  # standard deviations between clusters that do not overlap
 FAR_APART = 8.0
-DISTINCT = 3.0  # a cut through one normal cloud leaves 2.7
 MOST_FROM_STATE = 0.45
 LEAST_EFFECT = 0.14  # root mean square log ratio between the maps of two types
 SHARED = 0.2  # the other clusters' variance along a gradient, as a share of this one's
@@ -60,8 +59,7 @@ class Split:
         """`own` and `others` are the covariances within this cluster, and within the others."""
         axis = np.linalg.solve(self.mixture.scatter, np.subtract(*self.mixture.centres))
         here, elsewhere = (axis @ (scatter - np.diag(noise)) @ axis for scatter in (own, others))
-        clear = self.evidence >= CLEAR and self.separation >= DISTINCT
-        return clear and self.is_like_types and elsewhere <= SHARED * here
+        return self.evidence >= CLEAR and self.is_like_types and elsewhere <= SHARED * here
 
 
 def best_split(

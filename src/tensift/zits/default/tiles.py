@@ -17,10 +17,7 @@ from tensift.zits.pixels import CisPixels
 
 OFFSETS = 12  # the strip's width, in tiles
 CLIP = 2.0  # standard deviations, beyond one contact
-RARE_TILE = 0.1  # tiles emptier than this share of their row's mean are damped
-RARE_COUNT = 0.005  # and so are those with fewer contacts than this in a cell
-# Powers of the share of sampling noise, by which large tiles and the distance profile are damped.
-COARSE_DAMPING, PROFILE_DAMPING = 0.75, 0.25
+RARE_COUNT = 0.005  # tiles with fewer contacts than this in a cell are damped
 TINY = np.float32(1e-9)
 
 
@@ -67,13 +64,7 @@ class TileModel:
         score, information = _scores(counts, expected, dispersion)
         mean = information.mean(axis=0)
         centre = score.mean(axis=0) / (mean + TINY)
-        row_mean = _row_sums(mean, widths) / (_row_sums(np.sign(mean), widths) + TINY)
-        scale = 1 / np.sqrt(mean + RARE_TILE * row_mean + RARE_COUNT)
-        # Smoothing follows depth: a large tile helps only as far as its noise is that of sampling.
-        sampling_share = _row_sums(mean, widths) / (_row_sums(pooled, widths) / len(counts) + TINY)
-        coarse, profile = np.s_[:, widths[0] : -widths[-1]], np.s_[:, -widths[-1] :]
-        scale[coarse] *= sampling_share[coarse] ** COARSE_DAMPING
-        scale[profile] *= sampling_share[profile] ** PROFILE_DAMPING
+        scale = 1 / np.sqrt(mean + RARE_COUNT)
         model = cls(widths, share, dispersion, centre, scale, mean * scale**2)
         return model, model._standardised(score, information)
 

@@ -1,0 +1,1 @@
+"""Features of single cells: compartment and gene scores, and the names that they give clusters."""

@@ -1,0 +1,125 @@
+"""Each cell's compartment scores: for each bin, the mean reference value of the bins it touches.
+
+A shallow cell has a contact or two at a bin, so the mean is taken over its denoised map. Those
+maps are cautious about what sets types apart, and what the factors explain of the rest is added.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numba import njit
+
+from tensift.containers.contacts import Contacts
+from tensift.hic.features.marks import blocks_of
+from tensift.hic.features.reference import Reference
+from tensift.parallel import thread_map
+from tensift.zits.likelihood import Array
+from tensift.zits.maps import denoised_blocks
+from tensift.zits.model import FittedModel
+from tensift.zits.pixels import CisPixels, cis_pixels
+
+MOST_FACTORS = 12
+# A map shrinks each pair alone, but a bin's contacts also speak for one another.
+OWN_WEIGHT, OWN_PRIOR = 0.3, 5
+HELD_SCORES = 2**24  # of one chromosome at a time; more cells are taken in parts
+
+
+def compartment_scores(
+    contacts: Contacts, model: FittedModel, reference: Reference
+) -> Iterator[tuple[slice, slice, Array]]:
+    """Blocks of scores, as the cells, the reference's mappable bins, and (cells, bins) values."""
+    factors = _factors(model)
+
+    def of_part(part: tuple[str, slice]) -> tuple[slice, slice, Array]:
+        chrom, cells = part
+        span = reference.bins.span(chrom)
+        known = np.flatnonzero(reference.bins.mappable[span])
+        sums = _sums(contacts, model, reference, chrom, np.arange(len(contacts))[cells])[..., known]
+        first = np.count_nonzero(reference.bins.mappable[: span.start])
+        return (
+            cells,
+            slice(first, first + len(known)),
+            _scores(sums, factors[cells]).astype(np.float32),
+        )
+
+    n_parts = 1 + len(contacts) * np.diff(reference.bins.chrom_offsets).max() // HELD_SCORES
+    chroms = reference.bins.modelled_chroms
+    return thread_map(
+        of_part, [(c, slice(n, None, n_parts)) for c in chroms for n in range(n_parts)]
+    )
+
+
+def _factors(model: FittedModel) -> Array:
+    """Uncorrelated, of unit variance, and led by the clusters."""
+    raw = np.hstack([model.probabilities[:, 1:], model.embedding[:, :MOST_FACTORS]])
+    raw = raw - raw.mean(axis=0)
+    basis, triangle = np.linalg.qr(raw)
+    new = abs(triangle.diagonal()) > 1e-3 * np.linalg.norm(raw, axis=0)[: len(triangle)] + 1e-9
+    return basis[:, new] * np.sqrt(len(raw))
+
+
+def _sums(
+    contacts: Contacts, model: FittedModel, reference: Reference, chrom: str, cells: Array
+) -> Array:
+    """(4, cells, bins): denoised contacts and the sum of their marks, then the observed ones."""
+    local, values = (
+        reference.local(contacts.bins, chrom),
+        reference.values[reference.bins.span(chrom)],
+    )
+    local = np.where(
+        contacts.bins.mappable[contacts.bins.span(chrom)] & np.isfinite(values[local]), local, -1
+    )
+    sums = np.zeros((4, len(cells), len(values)))
+    for rows in blocks_of(len(cells), len(local) * min(len(local), model.max_distance) // 4):
+        for block, bands in denoised_blocks(model, contacts, chrom, cells[rows]):
+            _add_bands(bands, local, values, sums[:2, rows][:, block])
+        pixels = cis_pixels(contacts, chrom, cells[rows])
+        sums[2:, rows] = _observed(pixels, pixels.distance > 0, local, values)
+        if model.max_distance < len(local) - 1:
+            sums[:2, rows] += _observed(pixels, pixels.distance > model.max_distance, local, values)
+    return sums
+
+
+def _observed(pixels: CisPixels, chosen: Array, local: Array, values: Array) -> Array:
+    i, j = local[pixels.first], local[pixels.first + pixels.distance]
+    used = chosen & (i != j) & (i >= 0) & (j >= 0)
+    own, other = np.r_[i[used], j[used]], np.r_[j[used], i[used]]
+    place, count = np.tile(pixels.cell[used], 2) * len(values) + own, np.tile(pixels.count[used], 2)
+    sums = [
+        np.bincount(place, w, pixels.n_cells * len(values)) for w in (count, count * values[other])
+    ]
+    return np.reshape(sums, (2, pixels.n_cells, -1))
+
+
+@njit(cache=True, nogil=True)
+def _add_bands(bands: Array, local: Array, values: Array, sums: Array) -> None:
+    for k in range(len(bands)):
+        for first in range(len(local)):
+            i, contacts, marks = local[first], 0.0, 0.0
+            if i < 0:
+                continue
+            for d in range(1, min(bands.shape[2], len(local) - first)):
+                j, count = local[first + d], bands[k, first, d]
+                if j > i:
+                    contacts += count
+                    marks += count * values[j]
+                    sums[0, k, j] += count
+                    sums[1, k, j] += count * values[i]
+            sums[0, k, i] += contacts
+            sums[1, k, i] += marks
+
+
+def _scores(sums: Array, factors: Array) -> Array:
+    expected, marks, contacts, observed = sums
+    typical = marks.sum(axis=0) / (expected.sum(axis=0) + 1e-12)
+    scores = (marks + 1e-6 * typical) / (expected + 1e-6)
+    # For each bin, a ridge regression of what the maps miss. Its prior is fitted across the bins.
+    weight = 1 / (contacts.mean(axis=1, keepdims=True) + contacts.mean() + 1e-12)
+    missed = weight * (observed - contacts * scores)
+    missed -= weight * contacts * missed.sum(axis=0) / ((weight * contacts).sum(axis=0) + 1e-12)
+    score, noise = factors.T @ missed, (factors**2).T @ missed**2
+    information = (factors**2).T @ (weight * contacts)
+    prior = np.sum(score**2 - noise, axis=1) / (np.sum(information**2, axis=1) + 1e-12)
+    signal = prior.clip(0)[:, None] * information
+    own = OWN_WEIGHT * (observed - contacts * scores) / (expected + contacts + OWN_PRIOR)
+    return scores + own + factors @ (score * signal / (signal * information + noise + 1e-12))
