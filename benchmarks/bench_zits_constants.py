@@ -29,6 +29,7 @@ OF_CLUSTERS = {
     "default.splits.CLEAR": (0, 20),
     "default.splits.SEPARATE": (4, 7),
     "default.splits.FAR_APART": (5, 12),
+    "default.splits.DISTINCT": (0, 4),
     "default.splits.MOST_FROM_STATE": (0.3, 1),
     "default.splits.LEAST_EFFECT": (0.1, 0.18),
     "default.splits.SHARED": (0.1, 0.4),

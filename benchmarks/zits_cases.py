@@ -2,6 +2,7 @@
 
 import csv
 import tempfile
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
@@ -67,8 +68,9 @@ def peer_command(peer, *arguments):
     return [python, HERE / "peers" / f"{peer}_cells.py", *arguments]
 
 
-def peer_result(peer, contacts, *task):
-    """The arrays that a peer makes of these cells."""
+@contextmanager
+def peer_run(peer, contacts, *task):
+    """The cost of a peer's run on these cells, and its file of results."""
     with tempfile.TemporaryDirectory() as folder:
         cells = Path(folder) / "cells.scool"
         result = Path(folder) / ("result.npy" if "impute" in task else "result.npz")
@@ -79,8 +81,19 @@ def peer_result(peer, contacts, *task):
                     ("bin1_id", "bin2_id", "count"), cell.pixels, strict=True
                 ):
                     file[f"cells/{index:06}/pixels/{column}"] = values
-        run_process(peer_command(peer, *task, cells, result))
+        yield run_process(peer_command(peer, *task, cells, result)), result
+
+
+def peer_result(peer, contacts, *task):
+    """The arrays that a peer makes of these cells."""
+    with peer_run(peer, contacts, *task) as (_, result):
         return np.load(result) if "impute" in task else list(np.load(result).values())
+
+
+def peer_cpu_s(peer, contacts, *task):
+    """The time that the peer prints for its own work."""
+    with peer_run(peer, contacts, *task) as (cost, _):
+        return float(cost.stdout)
 
 
 def best_cut(embeddings, types):

@@ -8,7 +8,9 @@ from tensift.hic.reuse import saved_bins
 from tensift.hic.settings import ReadSettings
 
 
-def main(contacts: Path, settings: ReadSettings, part: int, parts: int, model: str | None) -> None:
+def main(
+    contacts: Path, settings: ReadSettings, part: int, parts: int, model: str | None = None
+) -> None:
     if model and not settings.resolution:
         settings = replace(settings, resolution=saved_bins(model).resolution or None)
     read_share(settings, part, parts).save(contacts)

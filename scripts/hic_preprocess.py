@@ -16,7 +16,7 @@ def main(
     set_aside: Path,
     ingest: Path,
     settings: PreprocessSettings,
-    model: str | None,
+    model: str | None = None,
 ) -> None:
     cells = merge([Contacts.load(part) for part in parts])
     result = preprocess(cells, settings, saved_bins(model) if model else None)

@@ -1,14 +1,16 @@
-"""scHiCluster with its defaults, on the Rust kernel: (embed | impute | write) SCOOL OUT [CELLS].
+"""scHiCluster with its defaults, on the Rust kernel: TASK SCOOL OUT [CELLS].
 
 embed   saves the embeddings, with and without dividing by singular values
 impute  saves the dense imputed maps of the file's only chromosome with contacts
+score   imputes every map, and prints the CPU time of that
 write   writes all imputed maps to a .scool with cooler
 
 No file is written between the steps, so this is quicker than scHiCluster's own commands.
 """
 
 import sys
-from itertools import pairwise
+import time
+from itertools import pairwise, product
 
 import numpy as np
 from schicluster_rs._rust import py_impute_chromosome_inner
@@ -80,6 +82,11 @@ spans = [
 ]
 if task == "embed":
     np.savez(target, *embeddings(cells, spans))
+elif task == "score":
+    started = time.process_time()
+    for cell, span in product(cells, spans):
+        impute(cell, *span)
+    print(time.process_time() - started)
 elif task == "impute":
     np.save(target, [dense(cell, *spans[0]) for cell in cells])
 else:

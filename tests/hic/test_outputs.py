@@ -260,8 +260,8 @@ def test_a_column_of_hundreds_of_values_shows_its_commonest():
 
 
 def test_groups_are_the_users_before_the_clusters(study):
-    assert groups_of(study.model, METADATA, "cluster")[:2] == ["A", "B"]
-    assert set(groups_of(study.model, {}, "cluster")) == {"cluster_0", "cluster_1"}
+    assert groups_of(study.contacts, study.model, METADATA, "cluster")[:2] == ["A", "B"]
+    assert set(groups_of(study.contacts, study.model, {}, "cluster")) == {"cluster_0", "cluster_1"}
 
 
 @pytest.mark.filterwarnings("error")
@@ -295,14 +295,7 @@ def test_only_plain_numbers_of_many_values_are_measurements():
         assert as_measurements(texts) is None
 
 
-def test_features_follow_pooling_and_name_the_missing_extra(monkeypatch):
-    installed = "tensift.hic.settings.find_spec"
-    monkeypatch.setattr(installed, lambda name: object())
-    assert not PoolSettings().wants_features(None)
-    assert PoolSettings().wants_features("type")
-    assert not PoolSettings(features=False).wants_features("type")
+def test_groups_and_tracks_ask_for_pooled_maps():
+    assert not PoolSettings().wants_pooling(None)
+    assert PoolSettings().wants_pooling("type")
     assert PoolSettings(phasing_track="gc.bedGraph").wants_pooling(None)
-    monkeypatch.setattr(installed, lambda name: None)
-    assert not PoolSettings(pool=True).wants_features(None)
-    with pytest.raises(InputError, match=r"tensift\[cooltools\]"):
-        PoolSettings(features=True).wants_features(None)

@@ -55,7 +55,7 @@ def denoising_figure(window: Window, titles: Sequence[str], maps: Mapping[str, F
     """A column for each cell, from `observed`, `denoised`, `imputed` and `false_zero` maps."""
     grid = CompactGrid(2, len(titles), (2.3, 2.3), (0.2, 0.2), (0.65, 1, 0.5, 0.45))
     counts = count_colours(maps["denoised"])
-    chances = colours_of("Greys", Normalize(0, 1))
+    chances = colours_of("Purples", Normalize(0, 1))
     below = np.tri(maps["observed"].shape[-1], k=-1, dtype=bool)[..., None]
     rows = (
         (("Denoised", maps["denoised"], counts), ("Observed", maps["observed"], counts)),

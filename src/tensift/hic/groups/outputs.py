@@ -15,7 +15,7 @@ from tensift.hic.groups import loops
 from tensift.hic.groups.tracks import FALSE_BOUNDARIES, Floats, Insulation, Level
 from tensift.report.summary import Summary
 from tensift.tables import write_table
-from tensift.wording import base_pairs
+from tensift.wording import base_pairs, natural_key
 
 Rows = list[dict[str, str]]
 
@@ -51,7 +51,10 @@ class Track:
         return tracks_figure(
             chrom,
             np.append(bins.start[shown], bins.end[shown][-1]),
-            {own: self.scores[own][shown] for own in self.scores if own in groups[:SHOWN_GROUPS]},
+            {
+                own: self.scores[own][shown]
+                for own in sorted(groups[:SHOWN_GROUPS], key=natural_key)
+            },
             group_colours(self.scores),
             [
                 (int(r["start"]), int(r["end"]))

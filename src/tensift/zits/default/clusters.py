@@ -19,7 +19,7 @@ from tensift.zits.default.doublets import (
     without_doublet_clusters,
 )
 from tensift.zits.default.embedding import Embedding, Yardsticks
-from tensift.zits.default.splits import Split, are_separate, best_split, plain_cut
+from tensift.zits.default.splits import Split, are_separate, best_split, finer_split, plain_cut
 from tensift.zits.likelihood import Array
 from tensift.zits.mixture import Cloud, Mixture, fit_mixture, mixture_from, one_hot
 
@@ -93,9 +93,11 @@ def find_clusters(
         clusters = [own for label, own in enumerate(clusters) if label not in dropped]
     mixture = refitted_without_doublets(mixture, everyone)
     flat, labels = mixture.flattened(cloud), mixture.labels(cloud)
+    samples = (
+        rng.permutation(np.flatnonzero(labels == n))[:MOST_CELLS] for n in range(len(clusters))
+    )
     splits = tuple(
-        search.split(flat, _Cluster(np.flatnonzero(labels == label), None), given_state=False)
-        for label in range(len(clusters))
+        finer_split(given_state(flat[own], embedding.n_state), yardsticks, rng) for own in samples
     )
     cautions = []
     if batch.any() and embedding.n_significant:
@@ -162,9 +164,10 @@ class _Search:
 
     def split(self, flat: Cloud, cluster: _Cluster, given_state: bool) -> Split:
         sample = self.rng.permutation(cluster.cells)[:MOST_CELLS]
-        return best_split(
-            self._factors(flat[sample], cluster.ring), given_state, self.yardsticks, self.rng
-        )
+        own = self._factors(flat[sample], cluster.ring)
+        if given_state:
+            return best_split(own, True, self.yardsticks, self.rng)
+        return finer_split(own, self.yardsticks, self.rng)
 
     def _factors(self, flat: Cloud, ring: Ring | None) -> Cloud:
         own = given_state(flat, self.n_state)

@@ -4,7 +4,7 @@ A split between types either has a valley once the cells' state is taken as give
 large difference that noise blurs. A gradient is neither: the other clusters vary along it too.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -22,9 +22,11 @@ from tensift.zits.mixture import (
 
 STARTS = 4
 TAIL = 0.1  # the share of cells with which a rare type starts
+MAIN_AXES = 2
 CLEAR = 10.0  # log odds
 SEPARATE = 5.0  # standard deviations between clusters that do not overlap
 FAR_APART = 8.0
+DISTINCT = 3.5  # a cut through an even gradient leaves √12
 MOST_FROM_STATE = 0.45
 LEAST_EFFECT = 0.14  # root mean square log ratio between the maps of two types
 SHARED = 0.2  # the other clusters' variance along a gradient, as a share of this one's
@@ -59,7 +61,8 @@ class Split:
         """`own` and `others` are the covariances within this cluster, and within the others."""
         axis = np.linalg.solve(self.mixture.scatter, np.subtract(*self.mixture.centres))
         here, elsewhere = (axis @ (scatter - np.diag(noise)) @ axis for scatter in (own, others))
-        return self.evidence >= CLEAR and self.is_like_types and elsewhere <= SHARED * here
+        clear = self.evidence >= CLEAR and self.separation >= DISTINCT
+        return clear and self.is_like_types and elsewhere <= SHARED * here
 
 
 def best_split(
@@ -80,6 +83,25 @@ def best_split(
     ]
     mixture = max(fits, key=lambda fit: fit.log_likelihood(own))
     return _measured(mixture, own, cloud, yardsticks)
+
+
+def finer_split(cloud: Cloud, yardsticks: Yardsticks, rng: np.random.Generator) -> Split:
+    """The best split, sought also along the cluster's own main axes, where BIC asks for less."""
+    whole = best_split(cloud, False, yardsticks, rng)
+    if len(cloud) < 2 * CELLS_IN_COMPONENT:
+        return whole
+    plain = Cloud.plain(cloud.points, cloud.amplitude)
+    centre = mixture_from(plain, np.ones((len(cloud), 1)), iterations=1).centres
+    centred = (cloud.points - cloud.amplitude[:, None] * centre) / np.sqrt(yardsticks.noise + 1e-12)
+    axes = np.linalg.svd(centred, full_matrices=False)[2][:MAIN_AXES]
+    flat = Cloud.plain(centred @ axes.T, cloud.amplitude)
+    halves = fit_mixture(flat, 2, rng, STARTS)
+    evidence = halves.evidence(flat) - mixture_from(flat, np.ones((len(flat), 1))).evidence(flat)
+    along = _measured(
+        mixture_from(plain, halves.membership(flat), iterations=1), plain, cloud, yardsticks
+    )
+    enough = np.bincount(halves.labels(flat), minlength=2).min() >= CELLS_IN_COMPONENT
+    return replace(along, evidence=evidence) if enough and evidence > whole.evidence else whole
 
 
 def plain_cut(
