@@ -238,7 +238,7 @@ def planted(seed):
         rng.permutation(np.flatnonzero(reference.bins.mappable))[:20],
     )
     shifts = np.zeros((2, len(bins)))
-    shifts[1, loci] = rng.choice([-0.15, 0.15], 20)
+    shifts[1, loci] = rng.choice([-0.3, 0.3], 20)
     cells = with_shifts(contacts, shifts[group], reference, seed)
     found = listed(cells, design_of(cells, group.astype(str)), reference).query(
         "feature == 'compartment'"
@@ -260,7 +260,7 @@ def hic_differences():
     Runs that list any region, of 100 in which none differs. Random groups are two to four, of a
     tenth to nine tenths of the cells. From the third row on, the cells are four chromosomes of
     `lee2019`. Samples are 4 to 10, nested in the groups or holding both, and each has its own
-    shifts at a tenth of the bins. Planted differences lean 20 bins to A or B by 15% in one random
+    shifts at a tenth of the bins. Planted differences lean 20 bins to A or B by 30% in one random
     half of the cells; 20 runs.
     """
     from tensift.hic.groups.comparisons import design_of

@@ -77,6 +77,7 @@ def hic_boundaries():
 
     bulk = pd.read_csv(data / "boundaries_bonev.bed", sep="\t", header=None)
     known = pd.read_csv(data / "loops_smc1_hichip.bedpe", sep="\t", header=None)
+    bulk, known = (own[own[0].isin(genome.chroms)] for own in (bulk, known))
     known = np.array([along_genome(known[0], known[n] + 5000) for n in (1, 4)])
 
     def share_right(places, strengths):

@@ -21,7 +21,14 @@ from tensift.figures.hic_cells import embedding_figure
 from tensift.hic.outputs.cell_table import as_measurements, groups_of, output_names
 from tensift.hic.outputs.map_plan import plan_maps
 from tensift.hic.outputs.views import distance_curves, fit_figures
-from tensift.hic.settings import MapSettings, PoolSettings
+from tensift.hic.reuse import place_in
+from tensift.hic.settings import (
+    FeatureSettings,
+    GeneSettings,
+    MapSettings,
+    MetadataSettings,
+    PoolSettings,
+)
 from tensift.report.summary import Summary
 from tensift.zits.fit import fit_zits
 from tensift.zits.maps import cell_maps, cluster_maps, to_dense
@@ -117,6 +124,8 @@ def observed(study, cell):
 def test_maps_hold_the_model_within_range_and_every_observed_contact(study, tmp_path, parts):
     imputed, denoised = map(open_maps, write_maps(study, tmp_path, parts, map_distance=8 * MB))
     assert set(imputed) == set(denoised) == set(NAMES)
+    called = sum(np.count_nonzero(own.pixels()[:]["false_zero"] > 0.5) for own in denoised.values())
+    assert f", {called:,} (" in Summary.load(tmp_path / "map_summary").findings[0]
     for cell in (0, 3, 29):
         expected = {name: np.zeros((65, 65)) for name in ("denoised", "false_zero", "intensity")}
         for chrom in ("chr1", "chr2"):
@@ -274,11 +283,89 @@ def test_few_cells_and_many_clusters_give_every_result(tmp_path, n_cells, settin
     assert len(open_maps(next(iter(write_maps(study, tmp_path, parts=2))))) == n_cells
     assert f"{n_cells} cell" in write_tables(study, tmp_path).headline
     assert len(open_maps(tmp_path / "clusters")) == study.model.n_clusters
+    write_biology(study, tmp_path)
     for name, figure in fit_figures(study.contacts, study.model, METADATA, [None, "cluster"]):
         figure.savefig(tmp_path / f"{name}.png", dpi=30)
         drawn, page = figure.get_tightbbox(), figure.bbox_inches.padded(0.02)
         assert page.contains(*drawn.min), f"{name} is cut off"
         assert page.contains(*drawn.max), f"{name} is cut off"
+
+
+def write_biology(study, folder, **columns):
+    """Run the steps from markers to scores, and return the differences' summary."""
+    (folder / "genes.bed").write_text(
+        "".join(f"chr1\t{n * MB}\t{n * MB + 9}\t$G{n}\n" for n in range(29))
+    )
+    (folder / "markers.csv").write_text(
+        "cell_type,gene\n" + "".join(f"<i>,$G{n}\n" for n in range(5))
+    )
+    given = {"genes": str(folder / "genes.bed"), "phasing_track": None}
+    settings = GeneSettings(genes=given["genes"], markers=str(folder / "markers.csv"))
+    texts = {
+        "figures": [folder / "figure.png"],
+        "summary": folder / "found",
+        "table": folder / "table",
+    }
+    run(
+        "hic_markers",
+        **study.files,
+        **texts,
+        naming=folder / "naming",
+        settings=settings,
+        phasing_track=None,
+    )
+    write_tables(study, folder)
+    run("hic_scores", **study.files, cells=folder / "h5ad", scores=folder / "bins.h5ad", **given)
+    run(
+        "hic_gene_scores",
+        **study.files,
+        compartments=folder / "bins.h5ad",
+        scores=folder / "genes.h5ad",
+        **given,
+    )
+    asked = {
+        "columns": MetadataSettings(**columns),
+        "settings": FeatureSettings(),
+        "genes": given["genes"],
+    }
+    run(
+        "hic_differences",
+        **study.files,
+        **texts,
+        **asked,
+        metadata=folder / "metadata",
+        naming=[folder / "naming"],
+    )
+    return Summary.load(folder / "found")
+
+
+def test_scores_open_in_anndata_and_differences_are_told(study, tmp_path):
+    import anndata
+
+    summary = write_biology(study, tmp_path, contrast=("1", "0"))
+    assert summary.findings[0].startswith("Between cluster_1 and cluster_0")
+    assert "--sample" in summary.cautions[0]
+    bins, genes = (anndata.read_h5ad(tmp_path / f"{name}.h5ad") for name in ("bins", "genes"))
+    assert bins.obs_names.tolist() == NAMES
+    assert (bins.n_vars, genes.n_vars) == (MAPPABLE.sum(), 28)
+    assert np.isfinite(bins.X).all()
+    np.testing.assert_array_equal(genes[:, "$G13"].X, bins[:, "chr1:13000000-14000000"].X)
+
+
+def test_new_cells_are_written_with_probabilities_even_if_they_lack_a_cluster(study, tmp_path):
+    new = replace(study.contacts.select(slice(0, 6, 2)), cells=("x", "y", "z"))
+    with pytest.raises(InputError, match="already fitted"):
+        place_in(study.files["model"], new, ZitsSettings(n_clusters=3), None)
+    placed = place_in(study.files["model"], new, ZitsSettings(), None)
+    files = {"contacts": tmp_path / "new.h5", "model": tmp_path / "placed.npz"}
+    new.save(files["contacts"])
+    save_model(placed, files["model"])
+    write_biology(SimpleNamespace(files=files), tmp_path)
+    table = pd.read_csv(tmp_path / "cells", sep="\t")[:3]
+    assert set(table["cluster"]) == {study.model.labels[0]}
+    assert (table[f"probability_{study.model.labels[0]}"] > 0.9).all()
+    assert ("novel" in table) == (study.model.settings.method == "default")
+    assert len(dict(fit_figures(new, placed, {}, []))) == 5
 
 
 @given(st.sets(st.from_regex(r"(user_){0,2}(cluster|z1|z99|cell|type)", fullmatch=True)))

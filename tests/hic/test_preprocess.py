@@ -86,7 +86,7 @@ def test_default_chromosomes_of_any_species(modelled, others):
 
 
 def test_only_the_planted_centromeres_are_unmappable():
-    cells, _ = simulate_cells()
+    cells = simulate_cells()[0]
     bins = preprocess(cells, PreprocessSettings()).contacts.bins
     assert np.flatnonzero(~bins.mappable).tolist() == [20, 76, 120]
 

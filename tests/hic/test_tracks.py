@@ -66,11 +66,11 @@ def test_planted_boundaries_are_listed_and_noise_is_not(tmp_path):
     contacts = planted_cells(flat, walls=[walls] * 12 + [[]] * 12, bins=FINE, depth=20_000)
     maps = pooled(tmp_path, contacts, ["walls"] * 12 + ["none"] * 12)
     found = {group: insulation_of(Level.of(path, FINE), 10) for group, path in maps.items()}
-    gaps = abs(found["walls"].boundaries[:, None] - walls)
+    gaps = abs(found["walls"].boundaries[found["walls"].q_values <= 0.1, None] - walls)
     assert np.all(gaps.min(axis=0) <= 1)
     assert np.mean(gaps.min(axis=1) <= 1) > 0.85
     assert found["walls"].scores[walls].max() < -0.4
-    assert not len(found["none"].boundaries)
+    assert not np.any(found["none"].q_values <= 0.1)
 
 
 def test_loops_need_depth_and_more_than_one_cell(tmp_path):

@@ -5,6 +5,8 @@ rule demo_hic:
     output:
         contacts=at(plan.SIMULATED["hic"]),
         truth=at("simulated/truth.tsv"),
+        genes=at("simulated/genes.tsv"),
+        markers=at("simulated/markers.tsv"),
     log:
         log_of("demo_hic"),
     wildcard_constraints:

@@ -18,8 +18,8 @@ MEDIAN_CONTACTS = 3000
 DROPOUT = 0.2
 
 
-def simulate_cells(seed: int = 0) -> tuple[Contacts, list[str]]:
-    """Cells of uneven depth, and their types, which differ in their compartments."""
+def simulate_cells(seed: int = 0) -> tuple[Contacts, list[str], dict[str, NDArray[np.int64]]]:
+    """Cells of uneven depth, their types, and each type's compartments (1 for A)."""
     rng = np.random.default_rng(seed)
     bins = Bins.fixed(LENGTHS, RESOLUTION)
     bin1, bin2 = np.nonzero(np.triu(bins.chrom_of_bin[:, None] == bins.chrom_of_bin))
@@ -27,10 +27,11 @@ def simulate_cells(seed: int = 0) -> tuple[Contacts, list[str]]:
     visibility[bins.chrom_offsets[:-1] + np.diff(bins.chrom_offsets) // 3] = 0  # centromeres
     decay = visibility[bin1] * visibility[bin2] / (1 + bin2 - bin1)
     shared = _runs(rng, len(bins))
-    shares = {}
+    shares, compartments = {}, {}
     for name in TYPES:
         compartment = np.where(_runs(rng, len(bins)) + _runs(rng, len(bins)) > 0, -shared, shared)
         intensity = decay * np.exp(0.6 * compartment[bin1] * compartment[bin2])
+        compartments[name] = compartment
         shares[name] = intensity / intensity.sum()
     types = rng.permutation(np.repeat(TYPES, CELLS_PER_TYPE)).tolist()
     cells = []
@@ -39,7 +40,23 @@ def simulate_cells(seed: int = 0) -> tuple[Contacts, list[str]]:
         counts = rng.poisson(depth * shares[name]) * (rng.random(len(bin1)) > DROPOUT)
         pixels = Pixels(bin1, bin2, counts).where(counts > 0)
         cells.append(Cell(f"simulated_{number:02}", pixels, pixels.total()))
-    return Contacts.from_cells(bins, cells), types
+    return Contacts.from_cells(bins, cells), types, compartments
+
+
+def simulate_genes(bins: Bins, compartments: dict[str, NDArray[np.int64]]) -> tuple[dict, dict]:
+    """Tables of genes, which crowd in A, and of markers: genes that one type alone has in A."""
+    in_a = np.array(list(compartments.values())) > 0
+    own_bin = np.repeat(np.arange(len(bins)), 1 + in_a.sum(axis=0) ** 2 // 2)
+    start = bins.start[own_bin] + np.random.default_rng(0).integers(
+        0, RESOLUTION * 3 // 4, len(own_bin)
+    )
+    names = np.array([f"SIM{number}" for number in range(1, len(own_bin) + 1)])
+    chrom = np.array(bins.chroms)[bins.chrom_of_bin[own_bin]]
+    kind, gene = np.nonzero((in_a & (in_a.sum(axis=0) == 1))[:, own_bin])
+    return (
+        {"chrom": chrom, "start": start, "end": start + RESOLUTION // 5, "gene": names},
+        {"cell_type": np.array(list(compartments))[kind], "gene": names[gene]},
+    )
 
 
 def _runs(rng: np.random.Generator, length: int) -> NDArray[np.int64]:

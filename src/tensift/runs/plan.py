@@ -157,4 +157,5 @@ def simulation_results(dataset: Dataset) -> list[str]:
     """The input, truth and score that a simulated data set gets besides its results."""
     if not is_simulated(dataset):
         return []
-    return [SIMULATED[dataset.kind], "simulated/truth.tsv", "score.tsv"]
+    genes = ["simulated/genes.tsv", "simulated/markers.tsv"] * (dataset.kind == "hic")
+    return [SIMULATED[dataset.kind], "simulated/truth.tsv", *genes, "score.tsv"]

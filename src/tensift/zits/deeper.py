@@ -11,7 +11,6 @@ import numpy as np
 from tensift.zits.likelihood import Array, Prediction, log_zero_probability, unmasked_probability
 
 N_COVARIATES = 4
-LEVELLING = 1.5  # 1 is the negative binomial; 2, a finite number of molecules
 PRIOR_SD = 0.5
 LEAST_RATE = 0.01  # below it, a pair's rate and shape keep their ratio to the model's
 
@@ -22,10 +21,7 @@ def seen_if_deeper(prediction: Prediction, factor: float, slopes: Array | None) 
     unmasked = unmasked_probability(*prediction)
     rate, spread = _rates_of_zeros(intensity, size, _covariates(intensity, size), slopes)
     # A library holds finitely many molecules, so the yield of more reads levels off.
-    slowing = spread / LEVELLING + 1e-4
-    further = (
-        rate * (1 - (1 + (factor - 1) * slowing) ** (1 - LEVELLING)) / (slowing * (LEVELLING - 1))
-    )
+    further = (factor - 1) * rate / (1 + (factor - 1) * spread / 2)
     afresh = log_zero_probability(factor * intensity, size)
     return -unmasked * np.expm1(-further) - (1 - unmasked) * np.expm1(afresh)
 

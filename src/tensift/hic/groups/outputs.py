@@ -12,7 +12,7 @@ from tensift.errors import listing
 from tensift.figures.hic_maps import tracks_figure
 from tensift.figures.panels import group_colours
 from tensift.hic.groups import loops
-from tensift.hic.groups.tracks import FALSE_BOUNDARIES, Floats, Insulation, Level
+from tensift.hic.groups.tracks import CONFIDENT, Floats, Insulation, Level
 from tensift.report.summary import Summary
 from tensift.tables import write_table
 from tensift.wording import base_pairs, natural_key
@@ -76,20 +76,24 @@ def write_boundaries(path: Path, bins: Bins, found: dict[str, Insulation], windo
     after = np.concatenate([own.boundaries for own in found.values()])
     groups = [group for group, own in found.items() for _ in own.boundaries]
     strength = np.concatenate([own.strengths for own in found.values()])
+    q_value = np.concatenate([own.q_values for own in found.values()])
     places = _places(bins, after) | {"start": bins.start[after - 1]}
-    write_table(path, {"group": groups, **places, "strength": strength})
-    counts = listing((f"{len(own.boundaries):,} in {group}" for group, own in found.items()), 8)
+    write_table(path, {"group": groups, **places, "strength": strength, "q_value": q_value})
+    counts = listing(
+        (f"{np.sum(own.q_values <= CONFIDENT):,} in {group}" for group, own in found.items()), 8
+    )
     size = base_pairs(bins.resolution)
     summary = Summary(
         "",
         findings=[
-            f"Boundaries at {size}, in boundaries.tsv: {counts}. A deeper pool shows more, so do "
-            "not compare their numbers."
+            f"Boundaries at {size}, with q up to {CONFIDENT}: {counts}. A deeper pool shows more, "
+            "so do not compare their numbers. boundaries.tsv also lists weaker ones."
         ],
-        methods=f"Insulation was the log2 ratio of observed to expected contacts across each bin's "
-        f"start, within {base_pairs(window * bins.resolution)}, at {size}. Boundaries were its "
-        "dips, down to the prominence at which the difference between two halves of the cells gave "
-        f"{FALSE_BOUNDARIES:.0%} as many.",
+        methods=(
+            "Insulation was the log2 ratio of observed to expected contacts across each bin's "
+            f"start, within {base_pairs(window * bins.resolution)}, at {size}. Boundaries were its "
+            "dips, with q-values from the dips of the difference between two halves of the cells."
+        ),
     )
     if bins.resolution > DOMAIN_RESOLUTION:
         summary.cautions.append(

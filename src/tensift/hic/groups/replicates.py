@@ -42,9 +42,9 @@ def compare_cells(sums: Sums, first: Array, second: Array, rng: np.random.Genera
 
     def tested(members: Array) -> tuple[Array, ...]:
         own = members @ moments
+        rest = np.where(abs(whole - own) > 1e-10 * abs(whole), whole - own, 0)  # or mere rounding
         (one, v1, n1), (other, v2, n2) = (
-            _ratio(*np.moveaxis(side.reshape(len(members), 6, -1), 1, 0))
-            for side in (own, whole - own)
+            _ratio(*np.moveaxis(side.reshape(len(members), 6, -1), 1, 0)) for side in (own, rest)
         )
         variance = v1 + v2 + 1e-30
         freedom = np.maximum(variance**2 / (v1**2 / (n1 - 1) + v2**2 / (n2 - 1) + 1e-60), 1)

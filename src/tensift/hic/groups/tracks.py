@@ -19,7 +19,7 @@ from tensift.zits.bands import of_second_bin
 Floats = NDArray[np.float64]
 
 LEAST_COVERED = 0.5  # of the median bin's expected contacts across it
-FALSE_BOUNDARIES = 0.1  # the most of those listed that noise alone would give
+LISTED, CONFIDENT = 1 / 3, 0.1  # q-values of boundaries
 
 
 class PooledChromosome(NamedTuple):
@@ -84,6 +84,7 @@ class Insulation(NamedTuple):
     scores: Floats  # at each bin's start
     boundaries: NDArray[np.intp]  # the bins at whose start one lies
     strengths: Floats
+    q_values: Floats  # how many as strong noise alone would give, for each one found
 
 
 def insulation_of(level: Level, window: int) -> Insulation:
@@ -114,9 +115,11 @@ def insulation_of(level: Level, window: int) -> Insulation:
     place, depth = np.hstack(dips)
     ranked, chance = np.sort(depth), np.sort(np.concatenate(noise_dips))
     false = 1 + len(chance) - np.searchsorted(chance, ranked)
-    passing = ranked[false <= FALSE_BOUNDARIES * np.arange(len(ranked), 0, -1)]
-    listed = depth >= passing.min(initial=np.inf)
-    return Insulation(scores, place[listed].astype(np.intp), depth[listed])
+    q_value = np.minimum.accumulate(false / np.arange(len(ranked), 0, -1))[
+        np.searchsorted(ranked, depth)
+    ]
+    listed = q_value <= LISTED
+    return Insulation(scores, place[listed].astype(np.intp), depth[listed], q_value[listed])
 
 
 def _crossing(bands: Floats, window: int) -> Floats:

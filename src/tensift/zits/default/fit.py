@@ -37,6 +37,7 @@ MAX_DISTANCE = 256  # of the maps, in bins; the embedding sees all distances
 MAX_MAP_FACTORS = 10
 SAMPLED_ELEMENTS = 5_000_000
 SAMPLED_PAIRS = 60_000
+HELD_OUT_STEP = 3  # every third chromosome is enough to judge zeros by
 # Overdispersion makes zeros too, and it takes more pairs to tell dropout's pattern from it.
 OVERDISPERSED, PAIRS_IF_OVERDISPERSED = 0.1, 300_000
 DUPLICATES = (
@@ -75,8 +76,8 @@ def fit_default(
     n_factors = min(wanted, MAX_MAP_FACTORS, embedding.rank)
     duplicate_rate = quality.pooled_duplicate_rate
     maps = _MapFit(contacts, cells, placed, settings, rng)
-    means, counts, sample = maps.run(n_factors, duplicate_rate)
-    slopes = fit_slopes(sample.count, sample.weight, counts.model.predict(sample.context))
+    means, counts, sample, held_out = maps.run(n_factors, duplicate_rate)
+    slopes = fit_slopes(held_out.count, held_out.weight, counts.model.predict(held_out.context))
     if duplicate_rate > DUPLICATED:
         cautions += (DUPLICATES.format(rate=duplicate_rate),)
     if embedding.copy_number:
@@ -109,7 +110,10 @@ class _MapFit:
     settings: ZitsSettings
     rng: np.random.Generator
 
-    def run(self, n_factors: int, duplicate_rate: float) -> tuple[MeanModel, CountFit, PairSample]:
+    def run(
+        self, n_factors: int, duplicate_rate: float
+    ) -> tuple[MeanModel, CountFit, PairSample, PairSample]:
+        """The second sample of pairs is judged by maps that its own cells had no part in."""
         regression, origin, to_factors = self._regression(n_factors)
         offsets = Offsets.fit(self.contacts, self.cells, self.placed.depths)
         bins = self.contacts.bins
@@ -119,32 +123,46 @@ class _MapFit:
             mappable = bins.mappable[bins.span(bins.modelled_chroms[index])]
             return regression.mean_maps(pixels, mappable, rates, in_halves)
 
-        means = MeanModel(offsets, origin, to_factors, self._each(mean_maps, "Fitting maps"))
-        sample = self._sample_pairs(means, SAMPLED_PAIRS)
-        if self.settings.zero_inflation and duplicate_rate > DUPLICATED:
-            return means, fit_with_duplicates(sample, duplicate_rate), sample
-        counts = fit_count_model(sample, "constant" if self.settings.zero_inflation else "none")
-        if counts.dropout_evidence < CLEAR_EVIDENCE or not self.settings.zero_inflation:
-            return means, counts.with_cautious_dropout(), sample
+        everywhere = range(len(bins.modelled_chroms))
+        means = MeanModel(
+            offsets, origin, to_factors, self._each(mean_maps, everywhere, "Fitting maps")
+        )
+        sample = self._sample_pairs(means, everywhere, SAMPLED_PAIRS)
+        duplicated = self.settings.zero_inflation and duplicate_rate > DUPLICATED
+        if duplicated:
+            counts = fit_with_duplicates(sample, duplicate_rate)
+        else:
+            counts = fit_count_model(sample, "constant" if self.settings.zero_inflation else "none")
+        in_halves = partial(mean_maps, in_halves=True)
+        if (
+            duplicated
+            or counts.dropout_evidence < CLEAR_EVIDENCE
+            or not self.settings.zero_inflation
+        ):
+            some = everywhere[::HELD_OUT_STEP]
+            maps = list(means.maps)
+            maps[::HELD_OUT_STEP] = self._each(in_halves, some, "Judging zeros")
+            held_out = self._sample_pairs(replace(means, maps=tuple(maps)), some, SAMPLED_PAIRS)
+            return means, counts if duplicated else counts.with_cautious_dropout(), sample, held_out
 
         # Only where dropout is plain can its pattern be told from a misfit of the counts' shape.
-        means = replace(
-            means, maps=self._each(partial(mean_maps, in_halves=True), "Fitting dropout")
-        )
+        means = replace(means, maps=self._each(in_halves, everywhere, "Fitting dropout"))
         size = counts.model.predict(sample.context).size
         overdispersed = np.average(1 / size, weights=sample.count) > OVERDISPERSED
         sample = self._sample_pairs(
-            means, PAIRS_IF_OVERDISPERSED if overdispersed else SAMPLED_PAIRS
+            means, everywhere, PAIRS_IF_OVERDISPERSED if overdispersed else SAMPLED_PAIRS
         )
-        return means, fit_count_model(sample, "varying"), sample
+        return means, fit_count_model(sample, "varying"), sample, sample
 
-    def _each(self, job: Callable[[int, CisPixels], Result], label: str) -> tuple[Result, ...]:
+    def _each(
+        self, job: Callable[[int, CisPixels], Result], indices: range, label: str
+    ) -> tuple[Result, ...]:
         chroms = self.contacts.bins.modelled_chroms
         results = thread_map(
             lambda index: job(index, cis_pixels(self.contacts, chroms[index], self.cells)),
-            range(len(chroms)),
+            indices,
         )
-        return tuple(track(results, label, len(chroms)))
+        return tuple(track(results, label, len(indices)))
 
     def _regression(self, n_factors: int) -> tuple[Regression, Array, Array]:
         """The regression on whitened leading factors, and the shift and matrix that make them."""
@@ -161,9 +179,9 @@ class _MapFit:
         regression = Regression(centred @ whitening, halves, self.settings.smoothing)
         return regression, origin, leading @ whitening
 
-    def _sample_pairs(self, means: MeanModel, n_pairs: int) -> PairSample:
+    def _sample_pairs(self, means: MeanModel, indices: range, n_pairs: int) -> PairSample:
         """Pairs from a few cells of each chromosome: the cost does not grow with the cells."""
-        n_cells = max(2, SAMPLED_ELEMENTS // sum(maps.pooled.size for maps in means.maps))
+        n_cells = max(2, SAMPLED_ELEMENTS // sum(means.maps[n].pooled.size for n in indices))
         totals = self.placed.depths.by_chromosome.sum(axis=0)
         generators = self.rng.spawn(len(totals))
 
@@ -174,10 +192,10 @@ class _MapFit:
             observed = cis_pixels(self.contacts, chrom, self.cells[drawn]).band(reach)
             around = observed if self.settings.smoothing else None
             context = means.context(index, self.placed[drawn], reach, around)
-            size = n_pairs * totals[index] / totals.sum()
+            size = n_pairs * totals[index] / totals[indices].sum()
             return PairSample.draw(observed, context, size, rng)
 
-        return PairSample.concatenate(list(thread_map(of_chromosome, range(len(totals)))))
+        return PairSample.concatenate(list(thread_map(of_chromosome, indices)))
 
 
 def _describe(counts: CountModel, sample: PairSample) -> dict[str, float]:
