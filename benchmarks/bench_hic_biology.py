@@ -261,7 +261,7 @@ def hic_differences():
     tenth to nine tenths of the cells. From the third row on, the cells are four chromosomes of
     `lee2019`. Samples are 4 to 10, nested in the groups or holding both, and each has its own
     shifts at a tenth of the bins. Planted differences lean 20 bins to A or B by 30% in one random
-    half of the cells; 20 runs.
+    half of the cells.
     """
     from tensift.hic.groups.comparisons import design_of
 
@@ -275,7 +275,7 @@ def hic_differences():
     for name, run in nulls.items():
         false = np.count_nonzero(on_all_cores(run, range(SHUFFLES)))
         yield Row(name, f"{false} of {SHUFFLES}", "5%, within error", false <= MOST_FALSE)
-    power, false = np.array(on_all_cores(planted, range(20))).T
+    power, false = np.array(on_all_cores(planted, range(SHUFFLES))).T
     result = f"{power.mean():.0%} found; {false.mean():.1%} of regions false"
     yield Row("Planted differences", result, "≤ 5% false", false.mean() <= 0.05)
     (contacts, reference), (_, types, batches) = prepared("lee2019"), real_cells()

@@ -93,7 +93,9 @@ def on_all_cores(function: Callable[[object], object], items: Iterable[object]) 
     """`function` of each item, in processes of one thread. For accuracy, never for timing."""
     first, *rest = items
     results = [function(first)]  # the processes then inherit its data and compiled code
-    with ProcessPoolExecutor(mp_context=get_context("fork"), initializer=_one_thread) as pool:
+    with ProcessPoolExecutor(
+        len(os.sched_getaffinity(0)), mp_context=get_context("fork"), initializer=_one_thread
+    ) as pool:
         return results + list(pool.map(function, rest))
 
 

@@ -1,3 +1,4 @@
+import fcntl
 import os
 from pathlib import Path
 
@@ -21,6 +22,10 @@ def shared_data():
 @pytest.fixture(scope="session")
 def demo(tmp_path_factory):
     """A working folder in which the demo has run. Tests leave its results as they are."""
-    folder = tmp_path_factory.mktemp("demo")
-    snakemake(cwd=folder)
+    own = tmp_path_factory.getbasetemp()
+    folder = (own.parent if "PYTEST_XDIST_WORKER" in os.environ else own) / "demo"
+    folder.mkdir(exist_ok=True)
+    with (folder / "lock").open("w") as lock:  # the first worker runs it for all
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        snakemake(cwd=folder)
     return folder

@@ -126,7 +126,7 @@ def test_metadata_that_does_not_fit(contacts, text, settings, message, tmp_path)
 
 def test_the_demo_is_a_real_scool_and_is_scored_by_name(tmp_path):
     scool, truth, score = tmp_path / "a.scool", tmp_path / "truth.tsv", tmp_path / "score.tsv"
-    script("demo_hic")(scool, truth)
+    script("demo_hic")(scool, truth, tmp_path / "genes.tsv", tmp_path / "markers.tsv")
     assert len(cooler.fileops.list_scool_cells(str(scool))) == 90
     assert as_counts(read_contacts(scool)) == as_counts(simulate_cells()[0])
     found = [(row["cell"], "CAB".index(row["type"])) for row in read_own_table(truth)[::-1]]

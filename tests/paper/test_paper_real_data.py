@@ -22,7 +22,7 @@ from tensift.spikes.demo import simulate_session
 def cells(tmp_path_factory):
     folder = tmp_path_factory.mktemp("cells")
     demo = run_path(WORKFLOW / "scripts" / "demo_hic.py")["main"]
-    demo(folder / "cells.scool", folder / "truth.tsv")
+    demo(*(folder / name for name in ("cells.scool", "truth.tsv", "genes.tsv", "markers.tsv")))
     return [str(folder / "cells.scool")], str(folder / "truth.tsv")
 
 
