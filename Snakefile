@@ -42,3 +42,4 @@ follow_the_record()
 
 onstart:
     take_folders()
+    workflow.scheduler.keepgoing |= bool(CONFIG.study)  # a session that fails costs only itself

@@ -83,7 +83,7 @@ def recording_of(counts, conditions, bin_s=BIN_S):
         unit_offsets=np.cumsum([0, *map(len, trains)]),
         spike_times=np.concatenate(trains),
         presentations=Presentations(
-            np.arange(n_trials), names, onsets, onsets + n_bins * bin_s, conditions
+            np.arange(n_trials), names, onsets, onsets + n_bins * bin_s, conditions, names
         ),
         invalid_times=np.empty((0, 2)),
         invalid_units=np.empty((0, n_units), bool),

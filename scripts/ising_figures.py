@@ -5,14 +5,14 @@ from pathlib import Path
 from tensift.containers.samples import load_samples
 from tensift.figures import hypergraph_checks, style
 from tensift.figures.hypergraph import hypergraph_figure
-from tensift.hypergraph.outputs import fitted_hypergraphs
+from tensift.hypergraph.outputs import Hypergraph
 from tensift.ising.result import load_fits
 
 
 def main(samples: Path, fit: Path, figures: list[Path]) -> None:
     tables, fits = load_samples(samples), load_fits(fit)
     drawn = {
-        "hypergraph": hypergraph_figure(fitted_hypergraphs(tables, fits)),
+        "hypergraph": hypergraph_figure([Hypergraph.of(tables[0], fits[0])]),
         "orders": hypergraph_checks.orders_figure(fits),
         "columns": hypergraph_checks.columns_figure(tables[0]),
     }

@@ -1,25 +1,19 @@
-"""Write the tables and figures of the Allen analyses."""
+"""Write the tables and figures of one Allen analysis."""
 
 from pathlib import Path
 
 from tensift.containers.samples import load_samples
 from tensift.figures import style
 from tensift.ising.result import load_fits
-from tensift.paper.allen import with_control, write_tables
+from tensift.paper.allen import of_the_control, write_analysis
 from tensift.paper.figures.allen import allen_figures
-from tensift.paper.plan import ANALYSES
-from tensift.paper.tables import read_rows
 
 
 def main(
-    samples: list[Path], fits: list[Path], tables: list[Path], figures: list[Path], stand_in: str
+    samples: Path, fit: Path, tables: list[Path], figures: list[Path], analysis: str, stand_in: str
 ) -> None:
-    results = {
-        analysis: list(zip(load_samples(rows), load_fits(fit), strict=True))
-        for analysis, rows, fit in zip(ANALYSES, samples, fits, strict=True)
-    }
-    results = with_control(results)
-    paths = {path.stem: path for path in tables}
-    write_tables(results, paths)
-    for name, figure in allen_figures(results, read_rows(paths["allen_control"]), stand_in):
+    result = list(zip(load_samples(samples), load_fits(fit), strict=True))
+    result = of_the_control(result) if analysis == "shuffled" else result
+    write_analysis(result, analysis, {path.stem: path for path in tables})
+    for name, figure in allen_figures(result, analysis, stand_in):
         style.save(figure, *(path for path in figures if path.stem == name))

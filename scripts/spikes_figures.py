@@ -1,26 +1,57 @@
-"""Draw the figures of a spike analysis."""
+"""Write the tables of a spike analysis's units and areas, and draw its figures."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from tensift.containers.samples import load_samples
 from tensift.containers.spikes import Recording
 from tensift.figures import hypergraph_checks, spikes_areas, style
 from tensift.figures.hypergraph import hypergraph_figure
+from tensift.figures.spikes_connections import connections_figure
+from tensift.figures.spikes_matrices import area_map_figure, coupling_matrix_figure
 from tensift.figures.spikes_rasters import rasters_figure
-from tensift.hypergraph.outputs import fitted_hypergraphs
+from tensift.hypergraph.outputs import Hypergraph, drawn_results, write_units
 from tensift.ising.result import load_fits
+from tensift.spikes.area_table import all_area_rates, write_area_table
+from tensift.spikes.directed.result import Connections
 
 
-def main(recording: Path, samples: Path, fit: Path, figures: list[Path]) -> None:
-    all_samples, fits = load_samples(samples), load_fits(fit)
-    graphs = fitted_hypergraphs(all_samples, fits)
+def main(
+    recording: Path,
+    samples: Path,
+    fit: Path,
+    units: Path,
+    areas: Path,
+    figures: list[Path],
+    connections: Sequence[Path] = (),
+) -> None:
+    results, spikes = (
+        list(zip(load_samples(samples), load_fits(fit), strict=True)),
+        Recording.load(recording),
+    )
+    rates = all_area_rates(results)
+    write_units(units, results)
+    write_area_table(areas, rates)
+    shown = drawn_results(results)
+    graphs, fits = [Hypergraph.of(*result) for result in shown], [own for _, own in shown]
+    names = {graph.title for graph in graphs}
+    found = (
+        Connections.load(connections[0])
+        if connections
+        else Connections(skipped="Directed connections were not sought.")
+    )
     drawn = {
         "hypergraph": hypergraph_figure(graphs),
+        "coupling_matrix": coupling_matrix_figure(graphs, found.graph(spikes), spikes.depths),
+        "connections": connections_figure(found, spikes.units),
+        "area_map": area_map_figure(
+            {own.stimulus: own.cells() for own in rates if own.order == 2 and own.stimulus in names}
+        ),
         "area_shares": spikes_areas.area_shares_figure(graphs),
         "stimuli": spikes_areas.stimuli_figure(graphs),
         "control": hypergraph_checks.control_figure(fits),
         "orders": hypergraph_checks.orders_figure(fits),
-        "rasters": rasters_figure(Recording.load(recording), all_samples),
+        "rasters": rasters_figure(spikes, [own for own, _ in shown]),
     }
     for path in figures:
         style.save(drawn[path.stem], path)

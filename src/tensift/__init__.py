@@ -14,6 +14,8 @@ _HOMES = {
     "Samples": "containers.samples",
     "TensorIsing": "ising.estimator",
     "ZITS": "zits.estimator",
+    "contrast_spikes": "spikes.contrast",
+    "find_connections": "spikes.directed.connections",
     "load_model": "zits.model_file",
     "nodewise_lasso_path": "ising.paper.lasso",
     "preprocess_spikes": "spikes.preprocess",

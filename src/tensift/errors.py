@@ -1,7 +1,7 @@
 """The one error that users are meant to see, its shared wording, and the first check of a file."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 from pathlib import Path
 
@@ -24,6 +24,17 @@ def suggestion(name: str, known: Iterable[str]) -> str:
     if nearest:
         return f"Did you mean '{by_lower_case[nearest[0]]}'?"
     return f"Choose from: {listing(by_lower_case.values())}."
+
+
+def check_known(refusal: str, wanted: Iterable[str], present: Collection[str]) -> None:
+    """`refusal` opens the message for a name that is not present: "The table has no column"."""
+    for name in wanted:
+        if name not in present:
+            hint = suggestion(name, present)
+            raise InputError(
+                f"{refusal} '{name}'. It has: {listing(present) or 'none'}."
+                + (f" {hint}" if hint.endswith("?") else "")
+            )
 
 
 def require_file(path: Path | str) -> Path:

@@ -11,7 +11,7 @@ import gzip
 import re
 import zlib
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
@@ -20,7 +20,7 @@ from typing import TYPE_CHECKING, TextIO
 import numpy as np
 from numpy.typing import NDArray
 
-from tensift.errors import InputError, listing, require_file
+from tensift.errors import InputError, check_known, listing, require_file
 from tensift.table_layout import Layout, find_layout
 
 if TYPE_CHECKING:
@@ -36,6 +36,14 @@ CHUNK_CELLS = 2_000_000
 def column_key(name: str) -> str:
     """A header less its case, spaces and punctuation: `Start Time` matches `start_time`."""
     return re.sub(r"[\W_]+", "", name.casefold())
+
+
+def column_named(name: str, columns: Collection[str], owner: object) -> str:
+    """The column that a user means, as typed or else by `column_key`."""
+    alike = [name] if name in columns else [c for c in columns if column_key(c) == column_key(name)]
+    if len(alike) != 1:
+        check_known(f"{owner} has no column", [name], columns)
+    return alike[0]
 
 
 def read_table(

@@ -2,6 +2,8 @@
 
 import re
 
+NOTHING_TO_SHOW = "Nothing to show"  # the title of such a figure's file, which reports pass over
+
 
 def base_pairs(length: float) -> str:
     return _scaled(length, ("bp", "kb", "Mb", "Gb"))

@@ -68,7 +68,7 @@ def allen_results():
     """Every stimulus has one hyperedge, in VISp alone; the shuffled trials have none."""
     areas = ("VISp",) * 4 + ("SUB", "LGv")
     results = {}
-    for analysis in plan.ANALYSES:
+    for analysis in plan.OF_A_SESSION:
         fit = IsingFit(
             method="paper", orders=(4,), hyperedges=(Hyperedge((0, 1, 2, 3), 0.2),), control=()
         )
@@ -79,17 +79,21 @@ def allen_results():
             )
             for name in allen.ALLEN
         ]
-    return allen.with_control(results)
+    return results
 
 
 def test_allen_claims_are_judged_only_on_the_papers_session(allen_results, tmp_path):
-    paths = {name: tmp_path / f"{name}.tsv" for name in plan.TABLES["allen"]}
-    allen.write_tables(allen_results, paths)
+    paths = {
+        name: tmp_path / f"{name}.tsv"
+        for name in [*plan.TABLES["allen"], *plan.allen_names("bins")]
+    }
+    allen.write_checks(allen_results, paths)
+    allen.write_analysis(allen_results["bins"], "bins", paths)
     tables = {name: read_rows(path) for name, path in paths.items()}
     assert verdicts("allen_hypergraphs_bins", tables["allen_hypergraphs_bins"]) == ["agrees"]
     assert verdicts("allen_areas_bins", tables["allen_areas_bins"]) == ["partly"]
     assert verdicts("allen_stimuli_bins", tables["allen_stimuli_bins"]) == ["partly", "disagrees"]
     assert {row["verdict"] for row in claim_rows(tables, "other.nwb")} == {"not tested"}
-    figures = dict(allen_figures(allen_results, tables["allen_control"], "other.nwb"))
-    assert set(figures) == set(plan.FIGURES["allen"])
+    figures = dict(allen_figures(allen_results["bins"], "bins", "other.nwb"))
+    assert set(figures) == set(plan.allen_names("bins"))
     assert all("Stand-in" in figure.texts[-1].get_text() for figure in figures.values())

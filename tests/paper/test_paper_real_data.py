@@ -9,7 +9,7 @@ import pytest
 from tensift import InputError, read_spikes
 from tensift.paper import allen, allen_claims, plan
 from tensift.paper.agreement import rand_index
-from tensift.paper.figures.allen import allen_figures
+from tensift.paper.figures.allen import control_figure
 from tensift.paper.figures.hic import zits_real
 from tensift.paper.real_cells import compare_methods
 from tensift.paper.summary import claim_rows
@@ -45,16 +45,21 @@ def test_an_unknown_column_of_types_is_refused(cells):
 
 
 def test_missing_stimuli_and_too_few_active_units_are_reported(recording, tmp_path):
-    results = {a: list(zip(*allen.analyse(recording, a, 0), strict=True)) for a in plan.ANALYSES}
-    results = allen.with_control(results)
-    paths = {name: tmp_path / f"{name}.tsv" for name in plan.TABLES["allen"]}
-    allen.write_tables(results, paths)
+    results = {
+        a: list(zip(*allen.analyse(recording, a, 0), strict=True)) for a in plan.OF_A_SESSION
+    }
+    paths = {
+        name: tmp_path / f"{name}.tsv"
+        for name in [*plan.TABLES["allen"], *plan.allen_names("bins")]
+    }
+    allen.write_checks(results, paths)
+    allen.write_analysis(results["bins"], "bins", paths)
     tables = {name: read_rows(path) for name, path in paths.items()}
     cautions = " ".join(allen_claims.cautions(tables["allen_counts"]))
     assert "no natural scenes" in cautions
     assert "flashes: Too few active units" in cautions
     assert {row["figure"] for row in claim_rows(tables, "session.nwb")} == set(tables)
-    control = dict(allen_figures(results, tables["allen_control"], ""))["allen_control"]
+    control = control_figure(tables["allen_control"], "")
     assert {text.get_text() for text in control.axes[0].texts} == {"not fitted"}
 
 

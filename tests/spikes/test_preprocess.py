@@ -31,6 +31,7 @@ def recording(trains, onsets=ONSETS, stimulus="a", conditions=0):
             onsets,
             onsets + 0.25,
             np.broadcast_to(conditions, len(onsets)),
+            np.broadcast_to(stimulus, len(onsets)),
         ),
         invalid_times=np.empty((0, 2)),
         invalid_units=np.empty((0, len(trains)), bool),

@@ -27,7 +27,7 @@ def one_clear_error():
 with one_clear_error():
     CONFIG = parse_config(config)
     OUT = plan.out_folder(CONFIG)
-DATASETS = CONFIG.datasets
+DATASETS = CONFIG.with_study()
 # For each kind, a function from a data set to the results that it makes, relative to its folder.
 RESULTS = {}
 
@@ -90,7 +90,7 @@ def figures_of(analysis, names):
     outputs = []
     for name in names:
         png, pdf = map(at, figure_files([name]))
-        caption = str(layout.CAPTIONS / analysis / f"{name}.rst")
+        caption = str(layout.CAPTIONS / analysis / (name.split("_{")[0] + ".rst"))
         outputs += [report(png, caption=caption, category=category), pdf]
     return outputs
 
@@ -100,14 +100,16 @@ def results_of(dataset):
 
 
 def targets_of(dataset):
-    names = [*results_of(dataset), layout.REPORT, "config.yaml", "versions.txt"]
+    names = [*results_of(dataset), layout.REPORT]
+    names += ["config.yaml", "versions.txt"] * (dataset.kind != "study")
     return [folder_of(dataset) / name for name in names]
 
 
 def summaries(wildcards):
     dataset = dataset_of(wildcards)
-    steps = hic_steps(dataset) if dataset.kind == "hic" else []
-    return [at(layout.SUMMARY), *(work(f"{name}_summary.json") for *_, name in steps if name)]
+    names = [name for *_, name in hic_steps(dataset) if name] if dataset.kind == "hic" else []
+    names += plan.further_questions(dataset)
+    return [at(layout.SUMMARY), *(work(f"{name}_summary.json") for name in names)]
 
 
 def provenance(dataset, wildcards):

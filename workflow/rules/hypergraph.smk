@@ -1,8 +1,12 @@
 # The fit and its tables, for spike trains and binary tables alike.
 
+from tensift.hypergraph.settings import ContrastSettings
 from tensift.ising.settings import IsingSettings
 
-HYPERGRAPH_RESULTS = ["hyperedges.tsv", "hypergraph.hif.json", "ingest.tsv"]
+hypergraph_results = lambda dataset: [
+    *("hyperedges.tsv", "hypergraph.hif.json", "ingest.tsv"),
+    *["contrasts.tsv", *figure_files(["contrast"])] * plan.wants_contrast(dataset),
+]
 
 
 rule ising_fit:
@@ -42,5 +46,35 @@ rule ising_tables:
         ENV
     params:
         job=Job("ising_tables.py", "Writing hyperedges", IsingSettings, extra=coding),
+    shell:
+        RUN_JOB
+
+
+rule ising_contrast:
+    input:
+        samples=when(lambda dataset: dataset.kind == "ising", work("samples.npz")),
+        recording=when(lambda dataset: dataset.kind == "spikes", work("recording.npy")),
+    output:
+        table=at("contrasts.tsv"),
+        summary=work("contrast_summary.json"),
+        figures=figures_of("spikes", ["contrast"]),
+    log:
+        log_of("ising_contrast"),
+    wildcard_constraints:
+        dataset=only("spikes", "ising"),
+    priority: 1  # so that an unknown group is refused before the fit
+    conda:
+        ENV
+    threads: ALL_CORES
+    resources:
+        **sized(mb=4000, mb_per_mb=10, minutes=60, minutes_per_gb=600),
+    params:
+        job=Job(
+            "ising_contrast.py",
+            "Comparing the groups",
+            IsingSettings,
+            ContrastSettings,
+            extra=coding,
+        ),
     shell:
         RUN_JOB

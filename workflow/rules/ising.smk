@@ -3,7 +3,7 @@
 from tensift.hypergraph.settings import TableSettings
 
 TABLE_FIGURES = ["hypergraph", "orders", "columns"]
-RESULTS["ising"] = lambda dataset: [*HYPERGRAPH_RESULTS, *figure_files(TABLE_FIGURES)]
+RESULTS["ising"] = lambda dataset: [*hypergraph_results(dataset), *figure_files(TABLE_FIGURES)]
 
 
 rule ising_ingest:

@@ -2,6 +2,7 @@
 
 import json
 import shlex
+import subprocess
 import sys
 from dataclasses import fields
 from functools import partial
@@ -105,6 +106,23 @@ def users_files(rule, wildcards):
     if not all(record.is_current(folder_of(dataset), Path(output), wanted) for output in outputs):
         workflow.dag.forcefiles.update(outputs)
     return files
+
+
+def run_now(job, rule, dataset):
+    """Make a rule's outputs with another job, outside Snakemake's plan."""
+    wildcards = {"dataset": dataset.name}
+
+    def filled(paths):
+        return (
+            list(map(filled, paths))
+            if isinstance(paths, list)
+            else apply_wildcards(paths, wildcards)
+        )
+
+    command = job(wildcards, {}, {name: filled(paths) for name, paths in rule.output.items()})
+    log = Path(filled(rule.log[0]))
+    log.parent.mkdir(parents=True, exist_ok=True)
+    subprocess.run(["bash", "-c", f"{command} 2>{shlex.quote(str(log))}"])
 
 
 def follow_the_record():

@@ -1,7 +1,7 @@
 # Both papers: simulations in shares, and real data → tables → figures and the claims' verdicts.
 
 RESULTS["paper"] = lambda dataset: [
-    *figure_files(paper.figure_names(asked(dataset))),
+    *figure_files(paper.names(asked(dataset), paper.FIGURES)),
     *paper.all_table_files(asked(dataset)),
     "tables/claims.tsv",
 ]

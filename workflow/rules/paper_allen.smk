@@ -1,6 +1,10 @@
 # The Allen analysis, by the same reader, coding and fit as any session.
 
 
+wildcard_constraints:
+    analysis="|".join(paper.ANALYSES),
+
+
 rule paper_allen_download:
     output:
         receipt=work("allen/download.txt"),
@@ -37,14 +41,12 @@ rule paper_allen_ingest:
 
 rule paper_allen:
     input:
-        recording=work("allen/recording.npy"),
+        recording=session_of,
     output:
         samples=work("allen/{analysis}/samples.npz"),
         fit=work("allen/{analysis}/fit.json"),
     log:
         log_of("paper_allen-{analysis}"),
-    wildcard_constraints:
-        analysis="|".join(paper.ANALYSES),
     conda:
         ENV
     threads: ALL_CORES
@@ -55,7 +57,10 @@ rule paper_allen:
             "paper_allen.py",
             "Fitting the session",
             "random_state",
-            extra=lambda dataset, wildcards: {"analysis": wildcards.analysis},
+            extra=lambda dataset, wildcards: paper.allen_arguments(
+                asked(dataset), wildcards.analysis
+            ),
+            reads=lambda dataset: paper.files(asked(dataset), "flashes"),
         ),
     shell:
         RUN_JOB
@@ -63,22 +68,37 @@ rule paper_allen:
 
 rule paper_allen_figures:
     input:
-        samples=[work(f"allen/{analysis}/samples.npz") for analysis in paper.ANALYSES],
-        fits=[work(f"allen/{analysis}/fit.json") for analysis in paper.ANALYSES],
+        samples=of_the_analysis("samples.npz"),
+        fit=of_the_analysis("fit.json"),
     output:
-        tables=tables_of("allen"),
-        figures=figures_of("paper", paper.FIGURES["allen"]),
+        tables=[at(f"tables/{name}.tsv") for name in paper.allen_names("{analysis}")],
+        figures=figures_of("paper", paper.allen_names("{analysis}")),
     log:
-        log_of("paper_allen_figures"),
+        log_of("paper_allen_figures-{analysis}"),
     conda:
         ENV
     resources:
         **sized(mb=2000),
     params:
-        job=Job(
-            "paper_allen_figures.py",
-            "Drawing figures",
-            extra=lambda dataset, wildcards: {"stand_in": paper.stand_in(asked(dataset))},
-        ),
+        job=Job("paper_allen_figures.py", "Drawing figures", extra=labels),
+    shell:
+        RUN_JOB
+
+
+rule paper_allen_checks:
+    input:
+        samples=of_each_analysis("samples.npz"),
+        fits=of_each_analysis("fit.json"),
+    output:
+        tables=tables_of("allen"),
+        figures=figures_of("paper", paper.FIGURES["allen"]),
+    log:
+        log_of("paper_allen_checks"),
+    conda:
+        ENV
+    resources:
+        **sized(mb=2000),
+    params:
+        job=Job("paper_allen_checks.py", "Drawing the controls", extra=labels),
     shell:
         RUN_JOB

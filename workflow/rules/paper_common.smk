@@ -32,3 +32,23 @@ def tables_of(topic):
 
 def session(dataset, wildcards):
     return {"settings": paper.session_settings(asked(dataset))}
+
+
+def session_of(wildcards):
+    is_given = asked(dataset_of(wildcards)).session and wildcards.analysis != "flashes"
+    return [work("allen/recording.npy")] if is_given else []
+
+
+def of_the_analysis(file):
+    """The shuffled trials are the control of the analysis of bins."""
+    return lambda wildcards: work(f"allen/{wildcards.analysis.replace('shuffled', 'bins')}/{file}")
+
+
+def of_each_analysis(file):
+    return lambda wildcards: [
+        work(f"allen/{analysis}/{file}") for analysis in paper.fitted(asked(dataset_of(wildcards)))
+    ]
+
+
+def labels(dataset, wildcards):
+    return {"analysis": wildcards.get("analysis"), "stand_in": paper.stand_in(asked(dataset))}

@@ -15,6 +15,8 @@ rule write_report:
         versions=at("versions.txt"),
     log:
         log_of("report"),
+    wildcard_constraints:
+        dataset=only("hic", "spikes", "ising", "paper"),
     localrule: True
     conda:
         ENV

@@ -1,9 +1,15 @@
 # Spike trains: ingest → preprocess, then the fit that they share with tables, and figures.
 
+from tensift.ising.settings import LevelSettings
 from tensift.spikes import settings as spikes
 
-SPIKE_FIGURES = ["hypergraph", "control", "area_shares", "stimuli", "orders", "rasters"]
-RESULTS["spikes"] = lambda dataset: [*HYPERGRAPH_RESULTS, "units.tsv", *figure_files(SPIKE_FIGURES)]
+SPIKE_FIGURES = ["hypergraph", "coupling_matrix", "connections", "control", "area_map"]
+SPIKE_FIGURES += ["area_shares", "stimuli", "orders", "rasters"]
+RESULTS["spikes"] = lambda dataset: [
+    *hypergraph_results(dataset),
+    *["connections.tsv"] * plan.wants_connections(dataset),
+    *("units.tsv", "areas.tsv", *figure_files(SPIKE_FIGURES)),
+]
 
 
 include: "spikes_demo.smk"
@@ -88,12 +94,40 @@ rule spikes_preprocess:
         RUN_JOB
 
 
+rule spikes_connections:
+    input:
+        recording=work("recording.npy"),
+    output:
+        found=work("connections.json"),
+        table=at("connections.tsv"),
+        summary=work("connection_summary.json"),
+    log:
+        log_of("spikes_connections"),
+    conda:
+        ENV
+    threads: 4
+    resources:
+        **sized(mb=2000, mb_per_mb=1.5, minutes_per_gb=30),
+    params:
+        job=Job(
+            "spikes_connections.py",
+            "Finding directed connections",
+            spikes.UnitSettings,
+            LevelSettings,
+        ),
+    shell:
+        RUN_JOB
+
+
 rule spikes_figures:
     input:
         recording=work("recording.npy"),
         samples=work("samples.npz"),
         fit=work("fit.json"),
+        connections=when(plan.wants_connections, work("connections.json")),
     output:
+        units=at("units.tsv"),
+        areas=at("areas.tsv"),
         figures=figures_of("spikes", SPIKE_FIGURES),
     log:
         log_of("spikes_figures"),
@@ -105,22 +139,5 @@ rule spikes_figures:
         **sized(mb=2000, mb_per_mb=2),
     params:
         job=Job("spikes_figures.py", "Drawing figures"),
-    shell:
-        RUN_JOB
-
-
-rule spikes_units:
-    input:
-        samples=work("samples.npz"),
-        fit=work("fit.json"),
-    output:
-        units=at("units.tsv"),
-    log:
-        log_of("spikes_units"),
-    localrule: True
-    conda:
-        ENV
-    params:
-        job=Job("spikes_units.py", "Listing units"),
     shell:
         RUN_JOB

@@ -23,6 +23,7 @@ _EXAMPLES = {
     "spikes": [
         "tensift spikes session.nwb --out results/session",
         "tensift spikes spikes.csv --presentations trials.csv --areas VISp,CA1 --out results/v1",
+        "tensift spikes sessions/*.nwb --contrast flashes,gabors --out results/study",
     ],
     "ising": ["tensift ising votes.tsv --order 4 --out results/votes"],
     "paper": ["tensift paper --quick --out results/paper"],
@@ -101,7 +102,7 @@ def _add_settings(command: argparse.ArgumentParser, kind: str) -> None:
     for key, option in options(kind).items():
         text = _help(option)
         if key == "input":
-            count = "*" if option.is_list else "?"
+            count = "*" if option.is_list or kind == "spikes" else "?"
             command.add_argument(key, nargs=count, metavar="INPUT", help=text)
             continue
         if option.stage not in groups:

@@ -12,7 +12,7 @@ from tensift.cli.watch import run_calmly
 from tensift.errors import InputError
 from tensift.report.summary import Summary
 from tensift.runs import layout, plan
-from tensift.runs.config import Config, load_config, parse_config, parse_dataset
+from tensift.runs.config import Config, load_config, parse_config
 from tensift.runs.options import options
 from tensift.runs.recipe import digest
 
@@ -47,9 +47,14 @@ def _run(arguments: argparse.Namespace) -> None:
         config_file.parent.mkdir(parents=True, exist_ok=True)
         config_file.write_text(text)
     command = _snakemake_command(arguments, config_file, directory)
-    folders = {name: dataset.folder for name, dataset in config.datasets.items()}
-    if run_calmly(command, folders, verbose=arguments.verbose):
-        _print_summaries(config)
+    folders = {name: dataset.folder for name, dataset in config.with_study().items()}
+    try:
+        if run_calmly(command, folders, verbose=arguments.verbose):
+            _print_summaries(config)
+    except InputError:
+        if config.study:  # it goes on without the sessions that fail
+            _print_summaries(config)
+        raise
 
 
 def _read_config(path: Path) -> tuple[dict[str, Any], Config]:
@@ -69,7 +74,8 @@ def _config_of_command(arguments: argparse.Namespace) -> dict[str, Any]:
         is_repeated = option.is_list and not option.is_file and value
         entry[key] = ",".join(value) if is_repeated else value
     folder = Path(arguments.out).expanduser().resolve()
-    return parse_dataset(folder.name, entry, folder).alone().as_plain()
+    alone = {"out": str(folder), "subfolders": False, "datasets": {folder.name: entry}}
+    return parse_config(alone).as_plain()
 
 
 def _snakemake_command(
@@ -86,12 +92,14 @@ def _snakemake_command(
 
 
 def _print_summaries(config: Config) -> None:
-    for name, dataset in config.datasets.items():
+    for name, dataset in config.with_study().items():
         report = dataset.folder / layout.REPORT
         if not report.exists():
             continue  # Snakemake was asked for less than everything
         summary = Summary.load(dataset.folder / layout.SUMMARY)
         print(f"\n{name}: {summary.headline}" if config.subfolders else f"\n{summary.headline}")
-        for caution in summary.cautions:
+        for question in plan.further_questions(dataset):
+            print(*Summary.load(dataset.folder / layout.WORK / f"{question}_summary.json").findings)
+        for caution in [] if dataset.in_study else summary.cautions:
             print(f"Note: {caution}")
         print(f"Report: {report}")

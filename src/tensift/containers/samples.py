@@ -1,7 +1,7 @@
 """Rows of ±1 that are ready to fit: those of one stimulus, or of one table."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
 import msgspec
@@ -38,6 +38,8 @@ class Samples:
     areas: tuple[str, ...] = ()  # one for each node; none for a table
     trials: NDArray[np.int64] | None = None  # rows with one label may be dependent
     strata: NDArray[np.int64] | None = None  # (rows, factors): one label, one field for each node
+    groups: NDArray[np.int64] | None = None  # each row's place in `group_names`
+    group_names: tuple[str, ...] = ()  # of which a contrast compares two
     control: NDArray[np.int8] | None = None  # like x, with the spikes moved at random
     units_total: int = 0  # before inactive and faulty units were left out
     rows_total: int = 0  # before rows were dropped or thinned
@@ -51,9 +53,13 @@ class Samples:
     notes: tuple[str, ...] = ()  # sentences for the report
     skipped: str = ""  # why there is nothing to fit, as a sentence
 
+    def select(self, rows: np.ndarray) -> "Samples":
+        own = {name: getattr(self, name) for name in _CODED + _LABELS}
+        return replace(self, **{name: v[rows] for name, v in own.items() if v is not None})
+
 
 _CODED = ("x", "control")
-_LABELS = ("trials", "strata")
+_LABELS = ("trials", "strata", "groups")
 _DESCRIBED = {f.name: f.type for f in fields(Samples) if f.name not in _CODED + _LABELS}
 
 

@@ -17,6 +17,7 @@ class Presentations:
     start: NDArray[np.float64]  # seconds
     stop: NDArray[np.float64]
     condition: NDArray[np.int64]  # one code for each combination of a stimulus's parameters
+    group: NDArray[np.str_]  # what a contrast compares: the stimulus, or a column of the trials
 
     def __len__(self) -> int:
         return len(self.id)
@@ -43,6 +44,7 @@ class Recording:
     dropped_units: dict[str, int] = field(default_factory=dict)
     dropped_presentations: dict[str, int] = field(default_factory=dict)
     time_blocks: bool = False  # the presentations are blocks of time, locked to no event
+    depths: dict[str, float] = field(default_factory=dict)  # by unit; larger is deeper
 
     def spikes_of(self, unit: int) -> NDArray[np.float64]:
         """One unit's spikes.

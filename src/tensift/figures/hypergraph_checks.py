@@ -11,7 +11,7 @@ from matplotlib.ticker import MaxNLocator
 from tensift.containers.samples import Samples
 from tensift.figures import panels, style
 from tensift.hypergraph.outputs import order_name
-from tensift.ising.result import IsingFit
+from tensift.ising.result import Difference, IsingFit
 
 MOST_NAMED = 40
 NOTHING_FITTED = "Nothing could be fitted."
@@ -89,6 +89,28 @@ def _draw_weights(
     axes.plot(centres + spread, sizes, "o", ms=dot, mew=0, color=colour, label=label)
     for order, size in fit.detectable.items():
         axes.plot(spots[order] + width * np.array([-0.45, 0.45]), [size, size], c=colour, lw=1.2)
+
+
+def contrast_figure(differences: Sequence[Difference], names: tuple[str, str]) -> Figure:
+    """Each hyperedge's weight in one group against that in the other."""
+    if not differences:
+        return panels.message_figure("Neither group has a hyperedge to compare.")
+    figure, [axes] = panels.grid(1, 1, (3, 3), left=0.8, right=1.7, top=0.2)
+    for differs, colour, label in (
+        (False, style.GREY, "no clear difference"),
+        (True, "black", "differs"),
+    ):
+        a, b, se = np.reshape(
+            [(d.weight_a, d.weight_b, d.se) for d in differences if d.significant == differs],
+            (-1, 3),
+        ).T
+        axes.errorbar(b, a, 1.96 * se, fmt="o", ms=4, elinewidth=0.6, color=colour, label=label)
+    low, high = np.sort([*axes.get_xlim(), *axes.get_ylim(), 0])[[0, -1]]
+    axes.axline((0, 0), slope=1, color=style.GREY, lw=0.6, ls="--")
+    first, second = (f"Weight w in {panels.short(name)}" for name in names)
+    axes.set(xlim=(low, high), ylim=(low, high), xlabel=second, ylabel=first)
+    axes.legend(loc="upper left", bbox_to_anchor=(1, 1), fontsize=8)
+    return figure
 
 
 def columns_figure(samples: Samples) -> Figure:

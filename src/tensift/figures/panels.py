@@ -13,7 +13,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocato
 
 from tensift.figures import style
 from tensift.figures.style import GREY, OTHER_PALETTE, PALETTE
-from tensift.wording import natural_key
+from tensift.wording import NOTHING_TO_SHOW, natural_key
 
 LETTER_INCHES = 0.068  # a generous width of one letter at 8 points
 LONGEST_LABEL = 28
@@ -76,6 +76,7 @@ def set_title(axes: Axes, text: str) -> None:
 def message_figure(text: str) -> Figure:
     """Stands in for a figure that has nothing to show, and says why."""
     figure = Figure(figsize=(6, 0.7))
+    figure.set_label(NOTHING_TO_SHOW)
     figure.text(0.5, 0.5, text, ha="center", va="center", color=style.GREY)
     return figure
 

@@ -46,9 +46,12 @@ def stimuli_figure(graphs: Sequence[Hypergraph]) -> Figure:
     upright = len(areas) * (panels.label_inches(areas) + 0.05) > 6.2
     bottom = 0.3 + upright * panels.label_inches(areas)
     foot = 0.15 + 0.18 * -(-len(graphs) // 2)
-    figure, (by_area, by_group) = panels.grid(2, 1, (6.2, 1.5), left=0.75, bottom=bottom, foot=foot)
-    _grouped_bars(by_area, graphs, grouped=False)
-    _grouped_bars(by_group, graphs, grouped=True)
+    n_groups = len({group for graph in graphs for group in node_areas(graph, grouped=True)})
+    figure, (by_area, *by_group) = panels.grid(
+        min(n_groups, 2), 1, (6.2, 1.5), left=0.75, bottom=bottom, foot=foot
+    )
+    for axes in (by_area, *by_group):
+        _grouped_bars(axes, graphs, grouped=axes is not by_area)
     by_area.tick_params(axis="x", labelrotation=90 * upright)
     figure.legend(*by_area.get_legend_handles_labels(), loc="lower center", ncols=2, fontsize=8)
     return figure
@@ -59,6 +62,8 @@ def _nothing_to_show(graphs: Sequence[Hypergraph]) -> str:
         return "No hyperedge was found, so there are no areas to compare."
     if not any(any(graph.areas) for graph in graphs):
         return "The units have no brain areas. Give them in a unit table, with --units."
+    if len({area for graph in graphs for area in node_areas(graph)}) == 1:
+        return "All units are from one area, so there are no areas to compare."
     return ""
 
 

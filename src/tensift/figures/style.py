@@ -37,4 +37,5 @@ mpl.rcParams.update(
 def save(figure: Figure, *paths: Path) -> None:
     """Write the figure to each path, without dates, so that equal results give equal files."""
     for path in paths:
-        figure.savefig(path, metadata={"CreationDate": None} if path.suffix == ".pdf" else None)
+        undated = {"CreationDate": None} if path.suffix == ".pdf" else {}
+        figure.savefig(path, metadata={"Title": figure.get_label() or path.stem, **undated})

@@ -6,7 +6,7 @@ from statistics import median
 from tensift import __version__
 from tensift.containers.samples import Samples
 from tensift.hypergraph.outputs import Results, are_spikes
-from tensift.ising.settings import IsingSettings
+from tensift.ising.settings import IsingSettings, LevelSettings
 
 MODEL = (
     "The model gives a row x of ±1 a probability proportional to exp(Σ w_e Π_{i∈e} x_i), summed "
@@ -14,8 +14,8 @@ MODEL = (
 )
 
 
-def error_control(settings: IsingSettings) -> str:
-    rate = {"fwer": "the chance of any false hyperedge", "fdr": "the false discovery rate"}
+def error_control(settings: LevelSettings, finding: str = "hyperedge") -> str:
+    rate = {"fwer": f"the chance of any false {finding}", "fdr": "the false discovery rate"}
     return f"{rate[settings.error_rate]} held at {100 * settings.level:g}%"
 
 

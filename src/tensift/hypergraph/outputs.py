@@ -15,6 +15,7 @@ from tensift.tables import write_table
 
 Results = Sequence[tuple[Samples, IsingFit]]
 
+MOST_DRAWN = 9  # stimuli
 COLUMNS = ("order", "nodes", "weight", "se", "p_value")
 SPIKE_COLUMNS = ("stimulus", "areas")
 UNIT_COLUMNS = ("unit_id", "area", "stimulus", "rate", "used", "state_coupling", "fast_coupling")
@@ -125,12 +126,11 @@ class Hypergraph:
         return cls(samples.name, samples.nodes, samples.areas, fit.couplings, skipped)
 
 
-def fitted_hypergraphs(
-    all_samples: Sequence[Samples], fits: Sequence[IsingFit]
-) -> list[Hypergraph]:
-    """The hypergraphs of the stimuli that were fitted, or of all if none was."""
-    graphs = [Hypergraph.of(*result) for result in zip(all_samples, fits, strict=True)]
-    return [graph for graph in graphs if not graph.skipped] or graphs
+def drawn_results(results: Results) -> Results:
+    """The stimuli that figures show: fitted ones if any, and of many, those with most findings."""
+    fitted = [(samples, fit) for samples, fit in results if not fit.skipped] or results
+    richest = sorted(range(len(fitted)), key=lambda place: -len(fitted[place][1].hyperedges))
+    return [fitted[place] for place in sorted(richest[:MOST_DRAWN])]
 
 
 def order_name(order: int) -> str:

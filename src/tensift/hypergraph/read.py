@@ -1,6 +1,7 @@
 """Reads a table of two-valued columns as rows of ±1."""
 
 from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -30,6 +31,11 @@ def read_binary_table(settings: TableSettings) -> tuple[Samples, list[Tally]]:
     notes = [f"Passed over these lines above the table: {listing(titles)}."] if titles else []
     if not header:
         notes.append("The table has no header, so its columns are named by their place.")
+    labels = {}
+    if settings.groups:
+        labels["groups"], names = pd.factorize(
+            table.pop(tables.column_named(settings.groups, list(table), path))
+        )
     values = {name: _values(table[name]) for name in table if name not in _ignored(table, settings)}
     left_out = dict.fromkeys(set(table) - set(values), "ignored")
     left_out |= {name: "empty" for name, (distinct, _) in values.items() if not distinct}
@@ -64,6 +70,9 @@ def read_binary_table(settings: TableSettings) -> tuple[Samples, list[Tally]]:
         rows_total=len(table),
         notes=tuple(notes),
     )
+    if labels:
+        groups = labels["groups"][complete]
+        samples = replace(samples, groups=groups, group_names=tuple(names), strata=groups[:, None])
     reasons = list(left_out.values())
     return samples, [
         Tally("rows", len(samples.x), {"missing value": int((~complete).sum())}),

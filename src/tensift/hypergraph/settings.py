@@ -16,3 +16,11 @@ class TableSettings:
     """Whether the first row names the columns."""
     ignore: tuple[str, ...] = ()
     """Columns to leave out, such as dates or remarks."""
+    groups: str | None = None
+    """Column whose values are compared. It is no node, and each value gets its own fields."""
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class ContrastSettings:
+    contrast: tuple[str, str] | None = None
+    """The two values of `groups` whose hyperedges are compared. Needless if there are only two."""

@@ -1,14 +1,14 @@
 """Says in plain words what a fit found, how far to trust it, and what it could have found."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import astuple
 from statistics import median
 
 from tensift.containers.samples import Samples
 from tensift.errors import listing
 from tensift.hypergraph.methods_text import error_control, methods_paragraph
-from tensift.hypergraph.outputs import Results, are_spikes, join_names, order_name
+from tensift.hypergraph.outputs import MOST_DRAWN, Results, are_spikes, join_names, order_name
 from tensift.ising.result import Hyperedge, IsingFit
 from tensift.ising.settings import IsingSettings
 from tensift.report.summary import Summary, Table
@@ -184,8 +184,25 @@ def _table(title: str, rows: list[dict[str, str]], note: str = "") -> Table:
     return Table(title, columns, [[row[column] for column in columns] for row in rows], note)
 
 
+def brief_table(
+    title: str, columns: Mapping[str, Sequence[object]], file: str, note: str
+) -> list[Table]:
+    """The first rows of a result's table, for the report; or no table if it has none."""
+
+    def cell(value: object) -> str:
+        if isinstance(value, bool):
+            return "yes" if value else "no"
+        return _number(value, 3) if isinstance(value, float) else str(value)
+
+    headers = [name.replace("_", " ").capitalize().replace("P value", "p") for name in columns]
+    rows = list(zip(*columns.values(), strict=True))
+    shown = [dict(zip(headers, map(cell, row), strict=True)) for row in rows[:MOST_LISTED]]
+    more = f" These are the first {MOST_LISTED}; {file} has all {len(rows):,}."
+    return [_table(title, shown, note + more * (len(rows) > MOST_LISTED))] * bool(rows)
+
+
 def _number(value: float | None, digits: int = 2) -> str:
-    return "" if value is None else f"{value:.{digits}g}"
+    return "" if value is None or value != value else f"{value:.{digits}g}"
 
 
 def _orders_table(fitted: Results) -> Table:
@@ -271,6 +288,8 @@ def _captions(results: Results) -> dict[str, str]:
     sentences = []
     if skipped := [fit.name for _, fit in results if fit.skipped and fit.name]:
         sentences.append(f"Not fitted: {listing(skipped)}.")
+    if len(results) - len(skipped) > MOST_DRAWN:
+        sentences.append(f"Figures show the {MOST_DRAWN} stimuli with the most hyperedges.")
     if any(fit.method == "paper" for _, fit in results):
         sentences.append("These hyperedges come from the paper's lasso, and are not tested.")
     return dict.fromkeys(("hypergraph", "area_shares", "stimuli"), " ".join(sentences))

@@ -11,8 +11,8 @@ from threadpoolctl import ThreadpoolController
 from tensift.containers.samples import Samples
 from tensift.errors import InputError, listing
 from tensift.ising.inputs import checked_signs, label_codes, trial_labels
-from tensift.ising.result import Hyperedge, IsingFit, replication
-from tensift.ising.settings import IsingSettings
+from tensift.ising.result import Difference, Hyperedge, IsingFit, replication
+from tensift.ising.settings import NO_CONTRAST, IsingSettings
 
 # Threads are ours to hand out, and the rounding of one BLAS thread does not depend on their number.
 BLAS = ThreadpoolController()
@@ -39,8 +39,7 @@ def fit_ising(
     stratum_codes = label_codes(strata, "strata", len(signs))
     by_node = np.ascontiguousarray(signs.T)
     constant, duplicated = _constant_and_duplicated(by_node)
-    spare = {*constant, *(node for group in duplicated for node in group[1:])}
-    kept = [node for node in range(len(by_node)) if node not in spare]
+    kept = _usable(by_node)
     halves = _halves(len(signs), trial_codes, stratum_codes) if appraise else None
     if obstacle := _obstacle(len(kept), settings):
         fit = IsingFit(method=settings.method, orders=(), skipped=obstacle)
@@ -51,14 +50,45 @@ def fit_ising(
         from tensift.ising.default.rows import Rows
 
         rows = Rows(by_node[kept], trial_codes, stratum_codes)
-        has_state = settings.shared_state
-        if has_state is None:
-            has_state = trials is not None and strata is not None
         with BLAS.limit(limits=1):
-            fit = fit_default(rows, settings, has_state, halves)
+            fit = fit_default(rows, settings, _has_state(settings, trials, strata), halves)
     fit = replace(_renumbered(fit, kept, len(by_node)), constant=constant, duplicated=duplicated)
     cautions = _column_cautions(fit, names or [str(node) for node in range(len(by_node))])
     return replace(fit, cautions=(*cautions, *fit.cautions))
+
+
+def contrast_samples(
+    samples: Samples, is_first: np.ndarray, settings: IsingSettings
+) -> list[Difference]:
+    """Compare the rows that are marked with the others. No stratum may span the two."""
+    from tensift.ising.default.contrast import find_differences
+    from tensift.ising.default.rows import Rows
+
+    if settings.method == "paper":
+        raise InputError(NO_CONTRAST)
+    _check_work([samples.x.shape], settings)
+    by_node = np.ascontiguousarray(samples.x.T)
+    kept = sorted(set(_usable(by_node[:, is_first])) & set(_usable(by_node[:, ~is_first])))
+    if obstacle := _obstacle(len(kept), settings):
+        raise InputError(f"The two groups cannot be compared. {obstacle}")
+    strata = label_codes(samples.strata, "strata", len(is_first))
+    rows = Rows(by_node[kept], trial_labels(samples.trials, len(is_first)), strata)
+    with BLAS.limit(limits=1):
+        found = find_differences(
+            rows, is_first, settings, _has_state(settings, samples.trials, strata)
+        )
+    return [replace(own, nodes=tuple(kept[node] for node in own.nodes)) for own in found]
+
+
+def _has_state(settings: IsingSettings, trials: ArrayLike | None, strata: ArrayLike | None) -> bool:
+    by_default = trials is not None and strata is not None
+    return by_default if settings.shared_state is None else settings.shared_state
+
+
+def _usable(by_node: np.ndarray) -> list[int]:
+    constant, duplicated = _constant_and_duplicated(by_node)
+    spare = {*constant, *(node for group in duplicated for node in group[1:])}
+    return [node for node in range(len(by_node)) if node not in spare]
 
 
 def _fit_with_control(samples: Samples, settings: IsingSettings) -> IsingFit:

@@ -19,6 +19,19 @@ class Hyperedge:
 
 
 @dataclass(frozen=True)
+class Difference:
+    """A hyperedge's weights in two sets of rows."""
+
+    nodes: tuple[int, ...]
+    weight_a: float
+    weight_b: float
+    se: float  # of their difference
+    p_value: float  # given that either set had the hyperedge
+    selection_bias: float  # the difference that this choice alone would lead one to expect
+    significant: bool
+
+
+@dataclass(frozen=True)
 class Gain:
     """What one order adds to the log pseudolikelihood of held-out rows, in nats for each row."""
 

@@ -8,18 +8,23 @@ from msgspec import Meta
 from tensift.settings import MethodSettings, SeedSettings
 
 DEFAULT_ORDER = {"default": 3, "paper": 4}
+NO_CONTRAST = "The paper's method has no test, so a contrast needs --method default."
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class IsingSettings(MethodSettings, SeedSettings):
-    order: Annotated[int, Meta(ge=2, le=6)] | None = None
-    """Most nodes in a hyperedge. The default method fits every order from 2 to this one (3 if
-    unset); `paper` fits this order alone (4 if unset)."""
+class LevelSettings:
     level: Annotated[float, Meta(gt=0, le=0.5)] = 0.05
     """Error rate allowed, over all orders together."""
     error_rate: Literal["fwer", "fdr"] = "fwer"
     """What `level` bounds: the chance of any false hyperedge (`fwer`), or the expected share of
     false ones among those reported (`fdr`)."""
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class IsingSettings(LevelSettings, MethodSettings, SeedSettings):
+    order: Annotated[int, Meta(ge=2, le=6)] | None = None
+    """Most nodes in a hyperedge. The default method fits every order from 2 to this one (3 if
+    unset); `paper` fits this order alone (4 if unset)."""
     shared_state: bool | None = None
     """Take a drive that is common to many nodes as given. By default, for rows that have trials and
     strata, as those of spikes do."""

@@ -11,7 +11,7 @@ from tensift.hypergraph.outputs import Hypergraph, write_hyperedges
 from tensift.ising.fit import fit_samples
 from tensift.ising.result import IsingFit
 from tensift.ising.settings import IsingSettings
-from tensift.paper.plan import ALLEN, ALLEN_UNITS, ANALYSES, READINGS, VERSIONS
+from tensift.paper.plan import ALLEN, ALLEN_UNITS, READINGS, allen_names
 from tensift.paper.replicates import Row
 from tensift.paper.tables import write_rows
 from tensift.settings import checked
@@ -28,6 +28,7 @@ SETTINGS: dict[str, dict[str, object]] = {
     "presentations": {"method": "paper", "sample": "presentation"},
     "or_rule": {"method": "paper", "sample": "bin", "rule": "or"},
     "default": {"method": "default", "order": 4, "min_active": PAPER_ACTIVE},
+    "flashes": {"min_rate": 0},
 }
 
 
@@ -36,29 +37,33 @@ def analyse(
 ) -> tuple[list[Samples], list[IsingFit]]:
     present = set(recording.presentations.stimulus.tolist())
     stimuli = [stimulus for stimulus in ALLEN if stimulus in present]
-    if not stimuli:
+    if not stimuli and analysis != "flashes":
         raise InputError(
             f"The session has none of the paper's stimuli ({listing(ALLEN)}). It has "
             f"{listing(sorted(present))}: analyse those with `tensift spikes`."
         )
     values = SETTINGS[analysis] | {"stimulus": stimuli, "random_state": seed}
     samples = preprocess(recording, checked(PreprocessSettings, values))
+    samples = (
+        [replace(own, name="flashes") for own in samples] if analysis == "flashes" else samples
+    )
     return samples, fit_samples(samples, checked(IsingSettings, values))
 
 
-def with_control(results: Results) -> Results:
-    """Add, as one more analysis, what the paper's method finds in shuffled trials."""
-    shuffled = [(s, replace(fit, hyperedges=fit.control or ())) for s, fit in results["bins"]]
-    return results | {"shuffled": shuffled}
+def of_the_control(result: Result) -> Result:
+    """What the same method finds in shuffled trials."""
+    return [(samples, replace(fit, hyperedges=fit.control or ())) for samples, fit in result]
 
 
-def write_tables(results: Results, paths: dict[str, Path]) -> None:
-    for analysis, result in results.items():
-        write_hyperedges(paths[f"allen_hypergraphs_{analysis}"], result)
-    for version in VERSIONS:
-        areas, groups = (list(_shares(results[version], grouped)) for grouped in (False, True))
-        write_rows(areas, paths[f"allen_areas_{version}"], SHARE_COLUMNS)
-        write_rows(areas + groups, paths[f"allen_stimuli_{version}"], SHARE_COLUMNS)
+def write_analysis(result: Result, analysis: str, paths: dict[str, Path]) -> None:
+    hyperedges, by_area, by_stimulus = (paths[name] for name in allen_names(analysis))
+    areas, groups = (list(_shares(result, grouped)) for grouped in (False, True))
+    write_hyperedges(hyperedges, result)
+    write_rows(areas, by_area, SHARE_COLUMNS)
+    write_rows(areas + groups, by_stimulus, SHARE_COLUMNS)
+
+
+def write_checks(results: Results, paths: dict[str, Path]) -> None:
     write_rows(list(_controls(results)), paths["allen_control"])
     write_rows(list(_counts(results)), paths["allen_counts"])
 
@@ -72,7 +77,7 @@ def _shares(result: Result, grouped: bool) -> Iterator[Row]:
 
 
 def _controls(results: Results) -> Iterator[Row]:
-    for analysis in ANALYSES:
+    for analysis in results:
         for samples, fit in results[analysis]:
             for order in (2, 3, 4) if analysis == "default" else (4,):
                 found = {"data": None if fit.skipped else fit.hyperedges, "shuffled": fit.control}
@@ -89,7 +94,7 @@ def _controls(results: Results) -> Iterator[Row]:
 
 
 def _counts(results: Results) -> Iterator[Row]:
-    for reading in READINGS:
+    for reading in filter(results.get, READINGS):
         for samples, fit in results[reading]:
             paper = ALLEN[samples.name]
             yield {

@@ -39,9 +39,10 @@ def hypergraphs(table: pd.DataFrame) -> Iterator[Finding]:
     )
 
 
-def shuffled(table: pd.DataFrame) -> Iterator[Finding]:
-    found = f"4-way hyperedges in shuffled trials, over all stimuli: {len(table):,}."
-    yield Finding("", found, UNTESTED)
+def described(table: pd.DataFrame) -> Iterator[Finding]:
+    """For a table that bears on no claim of the paper."""
+    if "share" not in table:
+        yield Finding("", f"Hyperedges in all: {len(table):,}.", UNTESTED)
 
 
 def areas(table: pd.DataFrame) -> Iterator[Finding]:
@@ -82,12 +83,16 @@ def stimuli(table: pd.DataFrame) -> Iterator[Finding]:
 
 def control(table: pd.DataFrame) -> Iterator[Finding]:
     totals = select(table, order=4).groupby("analysis")[["data", "shuffled"]].sum().astype(int)
-    pairs = {name: f"{row['data']:,} and {row['shuffled']:,}" for name, row in totals.iterrows()}
-    found = (
-        f"In the data and in shuffled trials, the paper's method finds {pairs['bins']} 4-way "
-        f"hyperedges with bins as samples, {pairs['presentations']} with presentations, and "
-        f"{pairs['or_rule']} under the OR rule. The default finds {pairs['default']}."
+    words = {
+        "bins": "the paper's method with bins as samples",
+        "presentations": "with presentations",
+        "or_rule": "under the OR rule",
+        "default": "the default",
+    }
+    each = (
+        f"{words[name]}, {row['data']:,} and {row['shuffled']:,}" for name, row in totals.iterrows()
     )
+    found = f"4-way hyperedges in the data and in the control: {'; '.join(each)}."
     bins, default = totals.loc["bins"], totals.loc["default"]
     if len(sizes := select(table, order=4)["detectable_weight"].dropna()):
         found += f" It could have detected |w| from {sizes.min():.2g}, under the best stimulus."

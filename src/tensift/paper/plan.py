@@ -13,17 +13,16 @@ from tensift.spikes.settings import ReadSettings as SpikeSettings
 
 PAPER_SESSION = "791319847"
 READINGS = ("bins", "presentations")  # what one of the paper's samples may be
-VERSIONS = (*READINGS, "or_rule")  # of the paper's method
-ANALYSES = (*VERSIONS, "default")
+OF_A_SESSION = (*READINGS, "or_rule", "default")
+OF_THE_SIMULATION = ("bins", "default")
+ANALYSES = (*OF_A_SESSION, "shuffled", "flashes")
+KINDS = ("hypergraphs", "areas", "stimuli")  # the paper's Figures 5, 6 and 7
+SIMULATED = "A simulated session with planted hyperedges"
 # Each figure has a table of the same name.
 FIGURES = {
     "ising": ["ising_recovery", "ising_scaling", "ising_incoherence"],
     "network": ["ising_network"],
-    "allen": [
-        *(f"allen_hypergraphs_{analysis}" for analysis in (*ANALYSES, "shuffled")),
-        *(f"allen_{kind}_{version}" for kind in ("areas", "stimuli") for version in VERSIONS),
-        "allen_control",
-    ],
+    "allen": ["allen_control"],  # after those of each analysis
     "zits": [
         "zits_rate",
         "zits_settings",
@@ -40,7 +39,7 @@ IN_FOLDER = {
     "network": "lastfm/user_friends.dat",
     "hic": "lee2019/contacts.scool",
     "labels": "lee2019/cells.tsv",
-    "session": "allen_nwb/session.nwb",
+    "flashes": "allen_flashes/counts.npz",
 }
 
 
@@ -66,7 +65,7 @@ ALLEN_UNITS = 44  # active under any stimulus
 
 def source(settings: PaperSettings, name: str) -> Any:
     """A setting that names data, or else its file in the data folder, or else None."""
-    if own := getattr(settings, name):
+    if (own := getattr(settings, name, None)) or name not in IN_FOLDER:
         return own
     # The folder's labels belong to the folder's cells alone.
     if not settings.data or (name == "labels" and settings.hic):
@@ -84,7 +83,7 @@ def topics(settings: PaperSettings) -> list[str]:
         )
     if bool(source(settings, "hic")) != bool(source(settings, "labels")):
         raise InputError("The Hi-C figure needs both the cells (--hic) and their types (--labels).")
-    needs = {"network": "network", "allen": "session", "hic": "hic"}
+    needs = {"network": "network", "hic": "hic"}
     found = [topic for topic in FIGURES if topic not in needs or source(settings, needs[topic])]
     for topic in found:
         files(settings, topic)
@@ -95,7 +94,9 @@ def files(settings: PaperSettings, topic: str) -> list[Path]:
     """The user's files that a part reads."""
     if topic == "network":
         return [require_file(source(settings, "network"))]
-    if topic == "allen":
+    if topic == "flashes":
+        return [Path(own) for own in [source(settings, topic)] if own]
+    if topic == "allen" and settings.session:
         return spike_inputs.input_files(SpikeSettings(**session_settings(settings)))
     if topic == "hic":
         cells = hic_inputs.input_files(HicSettings(input=_hic_input(settings)))
@@ -107,12 +108,26 @@ def table_files(topic: str) -> list[str]:
     return [f"tables/{name}.tsv" for name in TABLES[topic]]
 
 
-def figure_names(settings: PaperSettings) -> list[str]:
-    return [name for topic in topics(settings) for name in FIGURES[topic]]
+def fitted(settings: PaperSettings) -> tuple[str, ...]:
+    """The analyses of the session that is given, or else of the simulated one."""
+    return OF_A_SESSION if settings.session else OF_THE_SIMULATION
+
+
+def allen_names(analysis: str) -> list[str]:
+    return [f"allen_{kind}_{analysis}" for kind in KINDS]
+
+
+def names(settings: PaperSettings, listed: dict[str, list[str]]) -> list[str]:
+    """Of the run's `FIGURES` or `TABLES`."""
+    others = ["shuffled"] * bool(settings.session) + ["flashes"] * bool(source(settings, "flashes"))
+    allen = [name for analysis in (*fitted(settings), *others) for name in allen_names(analysis)]
+    return [
+        name for topic in topics(settings) for name in allen * (topic == "allen") + listed[topic]
+    ]
 
 
 def all_table_files(settings: PaperSettings) -> list[str]:
-    return [file for topic in topics(settings) for file in table_files(topic)]
+    return [f"tables/{name}.tsv" for name in names(settings, TABLES)]
 
 
 def parts(settings: PaperSettings, topic: str) -> int:
@@ -136,7 +151,7 @@ def simulation_arguments(settings: PaperSettings, topic: str, part: str) -> dict
 def session_settings(settings: PaperSettings) -> dict[str, Any]:
     """The settings with which `tensift spikes` would read the session."""
     reading = SpikeSettings(
-        input=source(settings, "session"),
+        input=settings.session or "",
         allen_cache=settings.allen_cache,
         download=settings.download,
     )
@@ -149,8 +164,15 @@ def wants_download(settings: PaperSettings) -> bool:
 
 def stand_in(settings: PaperSettings) -> str:
     """The name of the session, if it stands in for the paper's. Allen's files bear their id."""
-    name = Path(source(settings, "session") or "").name
+    name = Path(settings.session or SIMULATED).name
     return "" if PAPER_SESSION in name else name
+
+
+def allen_arguments(settings: PaperSettings, analysis: str) -> dict[str, Any]:
+    """What to fit, if no session is given."""
+    if analysis == "flashes":
+        return {"analysis": analysis, "counts": source(settings, "flashes")}
+    return {"analysis": analysis} | ({} if settings.session else {"quick": settings.quick})
 
 
 def hic_arguments(settings: PaperSettings) -> dict[str, Any]:
@@ -159,6 +181,7 @@ def hic_arguments(settings: PaperSettings) -> dict[str, Any]:
 
 def summary_arguments(settings: PaperSettings) -> dict[str, Any]:
     skipped = [topic for topic in FIGURES if topic not in topics(settings)]
+    skipped += ["flashes"] * (not source(settings, "flashes"))
     return {"skipped": skipped, "stand_in": stand_in(settings)}
 
 

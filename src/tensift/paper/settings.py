@@ -14,7 +14,7 @@ class PaperSettings(SeedSettings):
     """Use smaller grids and fewer replicates."""
     data: File = None
     """Folder with any of `lastfm/user_friends.dat`, `lee2019/contacts.scool` and `cells.tsv`, and
-    `allen_nwb/session.nwb`. The settings below take precedence."""
+    `allen_flashes/counts.npz`. The settings below take precedence."""
     network: File = None
     """An edge list: a table whose first two columns name two friends."""
     users: Literal["all"] | Annotated[int, Meta(ge=10)] | None = None
@@ -26,7 +26,8 @@ class PaperSettings(SeedSettings):
     label_column: str = "label"
     """Its column of types."""
     session: File = None
-    """An Allen session's NWB file, or its id. The paper's is 791319847."""
+    """An Allen session's NWB file, or its id. The paper's is 791319847. If unset, one is
+    simulated."""
     allen_cache: File = None
     """Folder in which to look for that id, as for `tensift spikes`."""
     download: bool = False

@@ -7,7 +7,7 @@ import pandas as pd
 
 from tensift import __version__
 from tensift.paper import allen_claims, ising_claims, zits_claims
-from tensift.paper.plan import ANALYSES, IN_FOLDER, PAPER_SESSION, VERSIONS
+from tensift.paper.plan import ANALYSES, IN_FOLDER, OF_A_SESSION, PAPER_SESSION, allen_names
 from tensift.paper.replicates import Row
 from tensift.paper.verdicts import AGREES, DISAGREES, PARTLY, UNTESTED, Finding
 from tensift.report.summary import Summary, Table
@@ -18,10 +18,15 @@ JUDGES: dict[str, Callable[[pd.DataFrame], Iterable[Finding]]] = {
     "ising_incoherence": ising_claims.ising_incoherence,
     "ising_network": ising_claims.ising_network,
     "allen_counts": allen_claims.counts,
-    **{f"allen_hypergraphs_{analysis}": allen_claims.hypergraphs for analysis in ANALYSES},
-    "allen_hypergraphs_shuffled": allen_claims.shuffled,
-    **{f"allen_areas_{version}": allen_claims.areas for version in VERSIONS},
-    **{f"allen_stimuli_{version}": allen_claims.stimuli for version in VERSIONS},
+    **{
+        name: judge if analysis in OF_A_SESSION else allen_claims.described
+        for analysis in ANALYSES
+        for name, judge in zip(
+            allen_names(analysis),
+            (allen_claims.hypergraphs, allen_claims.areas, allen_claims.stimuli),
+            strict=True,
+        )
+    },
     "allen_control": allen_claims.control,
     "zits_rate": zits_claims.zits_rate,
     "zits_settings": zits_claims.zits_settings,
@@ -34,11 +39,7 @@ JUDGES: dict[str, Callable[[pd.DataFrame], Iterable[Finding]]] = {
 }
 SKIPPED = {
     "network": ("The friendship network", "--network EDGES", IN_FOLDER["network"]),
-    "allen": (
-        "The Allen analysis (Figures 5 to 7)",
-        f"--session FILE, or --session {PAPER_SESSION} with --allen-cache FOLDER or --download",
-        IN_FOLDER["session"],
-    ),
+    "flashes": ("Figures 5 to 7 on real units", "--session FILE", IN_FOLDER["flashes"]),
     "hic": ("Real Hi-C cells", "--hic CELLS --labels TABLE", "lee2019/"),
 }
 METHODS = (
@@ -98,7 +99,8 @@ def _cautions(skipped: list[str], stand_in: str, quick: bool) -> list[str]:
     if stand_in:
         cautions.append(
             f"{stand_in} stands in for the paper's session {PAPER_SESSION}, so the claims about "
-            "that session are marked as not tested."
+            f"that session are marked as not tested. For those, give --session {PAPER_SESSION} "
+            "with --allen-cache FOLDER or --download."
         )
     if quick:
         cautions.append("This is the quick grid, with few replicates. Publish the full one.")

@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from tensift import significance
 from tensift.paper.replicates import Row
 from tensift.tables import write_table
 
-Z_95 = 1.959964
 USERS_TEXT = ("cell", "label", "area")
 _OF_A_REPLICATE = ("table", "task", "value", "out_of")
 
@@ -49,10 +49,8 @@ def select(table: pd.DataFrame, **values: object) -> pd.DataFrame:
 def wilson(successes: float, trials: float) -> Row:
     if not trials:
         return {"mean": np.nan, "low": np.nan, "high": np.nan, "count": 0}
-    share, pull = successes / trials, Z_95**2 / trials
-    centre = (share + pull / 2) / (1 + pull)
-    reach = np.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
-    low, high = np.clip([centre - reach, centre + reach], [0, share], [share, 1])
+    share = successes / trials
+    low, high = map(float, significance.wilson(share, trials))
     return {"mean": share, "low": low, "high": high, "count": trials}
 
 

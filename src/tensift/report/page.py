@@ -13,12 +13,14 @@ from jinja2 import Environment, StrictUndefined
 from tensift import __version__
 from tensift.errors import listing
 from tensift.report.summary import Summary, Table
+from tensift.wording import NOTHING_TO_SHOW
 
 TEMPLATE = Path(__file__).with_name("page.html")
 _TITLES = {
     "hic": "Single-cell Hi-C",
     "spikes": "Interactions among neurons",
     "ising": "Interactions in a binary table",
+    "study": "Interactions across sessions",
     "paper": "The papers, reproduced",
 }
 # These figures are about the data and the fit. All others show findings.
@@ -40,13 +42,20 @@ class Picture:
 
 
 def pictures(figures: list[Path], captions: Path, summary: Summary) -> list[Picture]:
-    """Each PNG with its fixed caption, followed by what this run adds to it."""
+    """Each PNG that shows something, with its fixed caption and what this run adds to that.
+
+    Variants of a figure, such as `name_variant`, share the caption `name`.
+    """
     found = []
     for figure in figures:
-        if figure.suffix == ".png":
-            fixed = (captions / f"{figure.stem}.rst").read_text(encoding="utf-8").replace("``", "")
+        if (
+            figure.suffix == ".png"
+            and NOTHING_TO_SHOW.encode() not in (png := figure.read_bytes())[:200]
+        ):
+            own = max(file for file in captions.iterdir() if figure.stem.startswith(file.stem))
+            fixed = own.read_text(encoding="utf-8").replace("``", "")
             caption = f"{fixed.strip()} {summary.captions.get(figure.stem, '')}".strip()
-            found.append(Picture(figure.stem, figure.read_bytes(), caption))
+            found.append(Picture(figure.stem, png, caption))
     return found
 
 

@@ -1,8 +1,11 @@
 """A config of named data sets: reading it as people type it, checking it, and writing it back."""
 
+import glob
+import os
 import re
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -11,6 +14,7 @@ import yaml
 from tensift.errors import InputError, listing, suggestion
 from tensift.runs.options import STAGES, YES_OR_NO, as_list, options, settings_classes
 from tensift.settings import checked
+from tensift.wording import natural_key
 
 Settings = TypeVar("Settings")
 
@@ -27,6 +31,7 @@ class Dataset:
     kind: str
     folder: Path
     values: dict[str, Any]  # every setting of the kind, by field name
+    in_study: bool = False
 
     def settings(self, cls: type[Settings]) -> Settings:
         return checked(cls, self.values)
@@ -57,6 +62,22 @@ class Config:
     subfolders: bool
     datasets: dict[str, Dataset]
 
+    @cached_property
+    def study(self) -> Dataset | None:
+        """What pools the spike data sets, if there are several. It has a folder, like them."""
+        sessions = [dataset for dataset in self.datasets.values() if dataset.in_study]
+        if not sessions:
+            return None
+        name = "study"
+        while name in self.datasets:
+            name += "_pooled"
+        folders = {own.name: str(own.folder.resolve()) for own in sessions}
+        level = min(own.values["level"] for own in sessions)
+        return Dataset(name, "study", self.out / name, {"sessions": folders, "level": level})
+
+    def with_study(self) -> dict[str, Dataset]:
+        return self.datasets | ({self.study.name: self.study} if self.study else {})
+
     def as_plain(self) -> dict[str, Any]:
         """The config with every default filled in, valid from any working folder."""
         datasets = {name: dataset.as_plain() for name, dataset in self.datasets.items()}
@@ -75,14 +96,64 @@ def parse_config(raw: Any) -> Config:
         raise InputError("The config needs 'datasets:', with a name and settings for each.")
     if not subfolders and len(entries) > 1:
         raise InputError("Several data sets cannot share one folder. Set 'subfolders: true'.")
+    entries = _one_for_each_session({str(name): entry for name, entry in entries.items()})
+    subfolders = subfolders or len(entries) > 1
     datasets = {}
     for name, entry in entries.items():
-        folder = out / _folder_name(str(name)) if subfolders else out
+        folder = out / _folder_name(name) if subfolders else out
         try:
-            datasets[str(name)] = parse_dataset(str(name), entry, folder)
+            datasets[name] = parse_dataset(name, entry, folder)
         except InputError as error:
-            raise InputError(f"Data set '{name}': {error}") from None
+            raise InputError(f"Data set '{name}': {error}" if subfolders else str(error)) from None
+    sessions = [dataset for dataset in datasets.values() if dataset.kind == "spikes"]
+    datasets |= {own.name: replace(own, in_study=True) for own in sessions if len(sessions) > 1}
     return Config(out, subfolders, datasets)
+
+
+def _one_for_each_session(entries: dict[str, Any]) -> dict[str, Any]:
+    """A spike data set whose input is a list or a pattern becomes one for each file."""
+    expanded = {}
+    for name, entry in entries.items():
+        given = dict(_pairs(entry, f"the data set '{name}'"))
+        inputs = (
+            as_list(given.get("input") or []) if str(given.get("kind")).lower() == "spikes" else []
+        )
+        paths = list(dict.fromkeys(path for own in inputs for path in _matches(str(own))))
+        if len(paths) < 2:
+            expanded[name] = given | {"input": str(paths[0])} if paths else entry
+            continue
+        top = os.path.commonpath(paths)
+        parts = [path.relative_to(top).parts for path in paths]
+        # A name is what tells the paths apart: that of the file, or else those of its folders.
+        names = [
+            re.sub(r"(\.(nwb|npz|csv|tsv|txt|parquet|pq|h5|xlsx|gz))+$", "", own[-1], flags=re.I)
+            for own in parts
+        ]
+        if len(set(names)) < len(names):
+            names = [
+                "_".join(own[:-1] if len(set(names)) == 1 and len(own) > 1 else own)
+                for own in parts
+            ]
+        names = [re.sub(r"[^\w .+-]|^\W", "_", own) for own in names]
+        if not {*entries, *expanded}.isdisjoint(names):
+            names = [f"{name}_{own}" for own in names]
+        if len({*names} - {*entries, *expanded}) < len(paths):
+            raise InputError(
+                f"The inputs of '{name}' are named too much alike. List each as a data set."
+            )
+        expanded |= {
+            own: given | {"input": str(path)} for own, path in zip(names, paths, strict=True)
+        }
+    return expanded
+
+
+def _matches(pattern: str) -> list[Path]:
+    path = Path(pattern).expanduser()
+    if path.exists() or not re.search(r"[*?]|\[.+\]", pattern):
+        return [path.absolute()]
+    if not (found := glob.glob(str(path), recursive=True)):  # noqa: PTH207
+        raise InputError(f"No file matches {pattern}. Check the path.")
+    return [Path(own).absolute() for own in sorted(found, key=natural_key)]
 
 
 def parse_dataset(name: str, entry: Any, folder: Path) -> Dataset:

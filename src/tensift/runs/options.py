@@ -12,7 +12,7 @@ from msgspec import Meta, inspect
 
 from tensift.errors import InputError, listing
 from tensift.hic import settings as hic
-from tensift.hypergraph.settings import TableSettings
+from tensift.hypergraph.settings import ContrastSettings, TableSettings
 from tensift.ising.settings import IsingSettings
 from tensift.paper.settings import PaperSettings
 from tensift.settings import helps
@@ -44,10 +44,10 @@ STAGES: dict[str, dict[str, tuple[type, ...]]] = {
     "spikes": {
         "reading": (spikes.ReadSettings,),
         "preprocessing": (spikes.PreprocessSettings,),
-        "fit": (IsingSettings,),
+        "fit": (IsingSettings, spikes.DirectedSettings, ContrastSettings),
         "running": (DemoSettings,),
     },
-    "ising": {"reading": (TableSettings,), "fit": (IsingSettings,)},
+    "ising": {"reading": (TableSettings,), "fit": (IsingSettings, ContrastSettings)},
     "paper": {"experiments": (PaperSettings,)},
 }
 

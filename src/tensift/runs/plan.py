@@ -11,6 +11,7 @@ from tensift.errors import InputError, require_file
 from tensift.hic import settings as hic
 from tensift.hic.read import inputs as hic_inputs
 from tensift.hic.settings import PoolSettings
+from tensift.ising.settings import NO_CONTRAST
 from tensift.runs.config import Config, Dataset
 from tensift.runs.recipe import files_digest
 from tensift.settings import checked
@@ -58,6 +59,10 @@ def check_inputs(dataset: Dataset) -> None:
         _find_sources(dataset)
     for path in dataset.files(("cells", "phasing_track", "model", "genes", "markers")):
         require_file(path)
+    if dataset.kind == "ising" and dataset.values["contrast"] and not dataset.values["groups"]:
+        raise InputError("--contrast needs --groups, the column whose values it names.")
+    if wants_contrast(dataset) and dataset.values["method"] == "paper":
+        raise InputError(NO_CONTRAST)
     if dataset.values.get("markers") and not dataset.values["genes"]:
         raise InputError("--markers needs --genes, to know where the markers lie.")
 
@@ -79,11 +84,18 @@ def _find_sources(dataset: Dataset) -> list[Path]:
     if dataset.kind == "hic":
         return hic_inputs.input_files(dataset.settings(hic.ReadSettings))
     if dataset.kind == "spikes":
-        return spike_inputs.input_files(dataset.settings(spikes.ReadSettings))
+        try:
+            return spike_inputs.input_files(dataset.settings(spikes.ReadSettings))
+        except InputError:
+            if dataset.in_study and all(map(Path.exists, dataset.files())):
+                return dataset.files()  # its own job will fail, and the others go on
+            raise
     return [require_file(path) for path in dataset.files(["input"])]
 
 
 def users_files(dataset: Dataset) -> list[Path]:
+    if dataset.kind == "study":
+        return []
     return dataset.files() + ([] if is_simulated(dataset) else sources(dataset))
 
 
@@ -127,6 +139,21 @@ def wants_pooling(dataset: Dataset) -> bool:
 
 def wants_features(dataset: Dataset) -> bool:
     return dataset.values["features"] is not False
+
+
+def wants_connections(dataset: Dataset) -> bool:
+    return dataset.values.get("connections", False)
+
+
+def wants_contrast(dataset: Dataset) -> bool:
+    return dataset.kind in ("spikes", "ising") and any(
+        map(dataset.values.get, ("contrast", "groups"))
+    )
+
+
+def further_questions(dataset: Dataset) -> list[str]:
+    """Those that are asked beside the hyperedges. Each has a summary of its own."""
+    return ["connection"] * wants_connections(dataset) + ["contrast"] * wants_contrast(dataset)
 
 
 def wants_download(dataset: Dataset) -> bool:

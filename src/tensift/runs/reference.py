@@ -98,14 +98,14 @@ def python_page() -> str:
 
 def stub() -> str:
     """Editors run no code, so they see neither lazy imports nor the keywords of `with_settings`."""
-    imports, functions = [], []
+    imports, functions = ["from pandas import DataFrame\n"], []
     for name in tensift.__all__:
         public = getattr(tensift, name)
         if "__signature__" not in vars(public):
             imports.append(f"from {public.__module__} import {name} as {name}\n")
             continue
         returned = re.sub(
-            r"[\w.]+\.", "", inspect.formatannotation(public.__annotations__["return"])
+            r"[\w.]+\.|'", "", inspect.formatannotation(public.__annotations__["return"])
         )
         listed = "".join(f"    {own},\n" for own in _parameters(public, ": Any"))
         text = textwrap.indent(f'"""{public.__doc__}\n"""', "    ")

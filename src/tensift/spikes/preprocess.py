@@ -8,7 +8,7 @@ import numpy as np
 
 from tensift.containers.samples import Samples, SharedSpikes, UnitRate
 from tensift.containers.spikes import Recording
-from tensift.errors import InputError, listing, suggestion
+from tensift.errors import InputError, check_known, listing
 from tensift.parallel import thread_map
 from tensift.progress import track
 from tensift.settings import checked, from_keywords, with_settings
@@ -24,6 +24,7 @@ from tensift.spikes.repeats import (
 )
 from tensift.spikes.settings import PreprocessSettings
 from tensift.spikes.shared_spikes import find_shared_spikes
+from tensift.spikes.units import chosen_units
 
 MOST_COUNTS = 2 * 10**9  # trials × bins × units of one stimulus
 PAPER_THINNING = 3
@@ -48,8 +49,8 @@ def preprocess_spikes(recording: Recording, **settings: Any) -> dict[str, Sample
 def preprocess(recording: Recording, settings: PreprocessSettings) -> list[Samples]:
     """One `Samples` for each stimulus. One that cannot be analysed says why, in `skipped`."""
     _check_times(recording, settings)
-    stimuli = _chosen_stimuli(recording, settings.stimulus)
-    units = _chosen_units(recording, settings.areas)
+    stimuli = chosen_stimuli(recording, settings.stimulus)
+    units = chosen_units(recording, settings.areas)
     shared = find_shared_spikes(recording, units, settings.shared_spikes)
     return [
         _stimulus_samples(recording, stimulus, units, shared, settings)
@@ -77,25 +78,10 @@ def _check_times(recording: Recording, settings: PreprocessSettings) -> None:
         raise InputError(f"The counts cover 0 to {length:g} s of a trial: keep --window in that.")
 
 
-def _chosen_stimuli(recording: Recording, wanted: tuple[str, ...]) -> list[str]:
+def chosen_stimuli(recording: Recording, wanted: tuple[str, ...]) -> list[str]:
     present = list(dict.fromkeys(recording.presentations.stimulus.tolist()))
-    _check_known("stimulus", wanted, present)
+    check_known("The recording has no stimulus", wanted, present)
     return list(dict.fromkeys(wanted)) or present
-
-
-def _chosen_units(recording: Recording, areas: tuple[str, ...]) -> np.ndarray:
-    _check_known("area", areas, sorted(set(recording.areas) - {""}))
-    return np.flatnonzero([not areas or area in areas for area in recording.areas])
-
-
-def _check_known(kind: str, wanted: tuple[str, ...], present: list[str]) -> None:
-    for name in wanted:
-        if name not in present:
-            hint = suggestion(name, present)
-            raise InputError(
-                f"The recording has no {kind} '{name}'. It has: {listing(present) or 'none'}."
-                + (f" {hint}" if hint.endswith("?") else "")
-            )
 
 
 def _stimulus_samples(

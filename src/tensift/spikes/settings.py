@@ -16,7 +16,8 @@ PAPER_ACTIVE = 0.25
 class ReadSettings:
     input: Annotated[str, FILE] = ""
     """An NWB file, a Kilosort or Phy folder, a table of spike times or a folder of tables, binned
-    counts (.npz), or the id of an Allen session."""
+    counts (.npz), or the id of an Allen session. Several, or a pattern such as `sessions/*.nwb`,
+    make a study with a data set for each."""
     presentations: File = None
     """Table of trials: `start_time`, `stop_time`, `stimulus` and parameters."""
     units: File = None
@@ -24,6 +25,8 @@ class ReadSettings:
     condition: tuple[str, ...] | None = None
     """Columns of the trials that make up a condition, or `none`. By default, those that were
     set by design or that the spikes follow, as long as each condition keeps its repeats."""
+    groups: str | None = None
+    """Column of the trials whose values are compared. By default, the stimulus."""
     align: str | None = None
     """Column of the trials that holds the stimulus's onset, or `start_time`. By default, one whose
     name and times say so."""
@@ -52,11 +55,25 @@ class ReadSettings:
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class PreprocessSettings(MethodSettings, SeedSettings):
+class UnitSettings:
+    areas: tuple[str, ...] = ()
+    """Keep only the units of these brain areas, with their layers, or of divisions such as
+    `thalamus`. All if unset."""
+    shared_spikes: Annotated[float, Meta(gt=0)] = 0.3
+    """Two units share spikes through a sorting fault if, beyond chance, this share of the smaller
+    one's spikes lies within 0.5 ms of the other's. Above 1, no units are checked."""
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class DirectedSettings:
+    connections: bool = True
+    """Seek directed connections, if spike times are finer than 2 ms."""
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class PreprocessSettings(UnitSettings, MethodSettings, SeedSettings):
     stimulus: tuple[str, ...] = ()
     """Stimuli to analyse, each on its own. All if unset."""
-    areas: tuple[str, ...] = ()
-    """Keep only the units of these brain areas. All if unset."""
     window: tuple[float, float] | None = None
     """Start and stop of the time analysed, in seconds from each presentation's onset. The whole
     presentation if unset."""
@@ -83,9 +100,6 @@ class PreprocessSettings(MethodSettings, SeedSettings):
     thin: Annotated[int, Meta(ge=1)] | None = None
     """Keep one row in this many. If unset, one time bin for each `smoothing` of the `derivative`
     coding; `paper` keeps one in 3, except for flashes."""
-    shared_spikes: Annotated[float, Meta(gt=0)] = 0.3
-    """Two units share spikes through a sorting fault if, beyond chance, this share of the smaller
-    one's spikes lies within 0.5 ms of the other's. Above 1, no units are checked."""
 
     @property
     def least_active(self) -> float | None:

@@ -27,6 +27,7 @@ class Evidence:
     z: float  # under the null, the size of a t variable with `degrees_of_freedom`
     information: float  # 1 / the variance of θ, were the hyperedge absent
     jump: float  # the score's third cumulant over its second: 0 unless nodes are mostly off or on
+    inflation: float = 1.0  # of the variance, by dependent rows and by weak shared state
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,7 @@ class _NodeTest:
     information: float
     jump: float
     directions: np.ndarray  # the clusters' scores, in two forms, each scaled to length 1
+    inflation: float
 
 
 def is_rare(rows: Rows, edge: Edge) -> bool:
@@ -118,7 +120,8 @@ def _combined(tests: list[_NodeTest], background: float) -> Evidence:
     variance = background**2 * weights @ correlation @ weights
     z = abs(weights @ [test.root for test in tests]) / np.sqrt(variance)
     jump = abs(weights**2 @ [test.jump for test in tests]) / total
-    return Evidence(float(z), float(total**2 / variance), float(jump))
+    inflation = background**2 * weights**2 @ [test.inflation for test in tests] / total
+    return Evidence(*map(float, (z, total**2 / variance, jump, inflation)))
 
 
 class _Regression:
@@ -205,7 +208,9 @@ class _Regression:
         n_fitted = len(features) + len(self.fit.theta)
         inflation *= 1 + n_fitted / (1 + 4 * float(weights.variance.sum()))
         directions = (scores / np.sqrt(squares + 1e-100)).astype(np.float32)
-        return _NodeTest(root / inflation**0.5, information / inflation, jump, directions)
+        return _NodeTest(
+            root / inflation**0.5, information / inflation, jump, directions, inflation
+        )
 
 
 def _along(curvature: Curvature, slopes: np.ndarray) -> np.ndarray:

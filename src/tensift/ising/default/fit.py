@@ -32,7 +32,7 @@ TRILLIONS_PER_CORE_HOUR = 150  # of a whole fit
 
 
 @dataclass(frozen=True)
-class _Findings:
+class Findings:
     search: Search
     settled: bool
     hyperedges: tuple[Hyperedge, ...]
@@ -44,7 +44,7 @@ def fit_default(
 ) -> IsingFit:
     """With `halves`, a mask of one of them, the result is also appraised."""
     base = Model(rows, shared_state if has_state else None)
-    found = _find(base, settings)
+    found = find_hyperedges(base, settings)
     model, levels, n_found = found.search.model, found.search.levels, len(found.hyperedges)
     fit = IsingFit(
         method="default",
@@ -67,7 +67,7 @@ def fit_default(
     if not (n_found and 0 < halves.sum() < len(halves)):
         return replace(fit, detectable=detectable)
     one, other = (
-        _find(Model(rows.subset(half), lambda *_: base.shared), settings, groups)
+        find_hyperedges(Model(rows.subset(half), lambda *_: base.shared), settings, groups)
         for half in (~halves, halves)
     )
     trained = {edge.nodes for edge in one.hyperedges}
@@ -79,7 +79,9 @@ def fit_default(
     )
 
 
-def _find(base: Model, settings: IsingSettings, groups: list[Edge] | None = None) -> _Findings:
+def find_hyperedges(
+    base: Model, settings: IsingSettings, groups: list[Edge] | None = None
+) -> Findings:
     rows = base.rows
     orders = range(2, min(settings.highest_order, rows.n_nodes) + 1)
     fdr, degrees = settings.error_rate == "fdr", degrees_of_freedom(rows)
@@ -97,7 +99,7 @@ def _find(base: Model, settings: IsingSettings, groups: list[Edge] | None = None
         _reported(edge, estimates[edge][0], z[edge], levels)
         for edge in sorted(passing, key=lambda edge: (len(edge), -z[edge], edge))
     )
-    return _Findings(search, settled, hyperedges, delayed)
+    return Findings(search, settled, hyperedges, delayed)
 
 
 def _reported(edge: Edge, weight: float, z: float, levels: Levels) -> Hyperedge:
@@ -107,7 +109,7 @@ def _reported(edge: Edge, weight: float, z: float, levels: Levels) -> Hyperedge:
     return Hyperedge(edge, weight, abs(weight) / float(deviate), p_value)
 
 
-def _cautions(found: _Findings) -> tuple[str, ...]:
+def _cautions(found: Findings) -> tuple[str, ...]:
     rows = found.search.model.rows
     degrees, delayed = degrees_of_freedom(rows), counted(len(found.delayed), "pair")
     cautions = {

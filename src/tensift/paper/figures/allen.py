@@ -12,15 +12,16 @@ from tensift.figures import panels, style
 from tensift.figures.hypergraph import hypergraph_figure
 from tensift.figures.spikes_areas import area_shares_figure, stimuli_figure
 from tensift.hypergraph.outputs import Hypergraph, order_name
-from tensift.paper.allen import Results
+from tensift.paper.allen import Result
 from tensift.paper.figures import curves
-from tensift.paper.plan import PAPER_SESSION, VERSIONS
+from tensift.paper.plan import PAPER_SESSION, SIMULATED, allen_names
 
 TITLES = {
     "bins": "Paper's method; a sample is a time bin",
     "presentations": "Paper's method; a sample is a presentation",
     "or_rule": "Paper's method with the OR rule; a sample is a time bin",
     "default": "Tensift's default, orders 2 to 4",
+    "flashes": "Real units under flashes; Tensift's default",
     "shuffled": "Paper's method on shuffled trials; a sample is a time bin",
 }
 SHORT_TITLES = {
@@ -32,29 +33,31 @@ SHORT_TITLES = {
 LINE_INCHES = 0.2
 
 
-def allen_figures(
-    results: Results, controls: pd.DataFrame, stand_in: str
-) -> Iterator[tuple[str, Figure]]:
+def allen_figures(result: Result, analysis: str, stand_in: str) -> Iterator[tuple[str, Figure]]:
     """The figures by name. Each says what made it, and whether the session is a stand-in."""
-    label = f"Stand-in for the paper's session {PAPER_SESSION}: {panels.short(stand_in)}"
-    lines = [label] if stand_in else []
-    for analysis, result in results.items():
-        graphs = [
-            replace(Hypergraph.of(s, fit), title=s.name.replace("_", " ")) for s, fit in result
-        ]
-        drawers = {"hypergraphs": hypergraph_figure}
-        if analysis in VERSIONS:
-            drawers |= {"areas": area_shares_figure, "stimuli": stimuli_figure}
-        for kind, draw in drawers.items():
-            yield f"allen_{kind}_{analysis}", _headed(draw(graphs), [TITLES[analysis], *lines])
-    figure = _controls(controls)
-    figure.suptitle("".join(lines), fontsize=9, fontweight="bold")
-    yield "allen_control", figure
+    graphs = [replace(Hypergraph.of(s, fit), title=s.name.replace("_", " ")) for s, fit in result]
+    lines = [TITLES[analysis], *_label("" if analysis == "flashes" else stand_in)]
+    drawers = hypergraph_figure, area_shares_figure, stimuli_figure
+    for name, draw in zip(allen_names(analysis), drawers, strict=True):
+        is_empty = not any(graph.couplings for graph in graphs)
+        yield (
+            name,
+            _headed(
+                panels.message_figure("No hyperedge was found.") if is_empty else draw(graphs),
+                lines,
+            ),
+        )
 
 
-def _controls(table: pd.DataFrame) -> Figure:
-    figure, axes = curves.panels(2, 3, 2.0, sharey=True)
+def _label(stand_in: str) -> list[str]:
+    named = f"Stand-in for the paper's session {PAPER_SESSION}: {panels.short(stand_in)}"
+    return [SIMULATED if stand_in == SIMULATED else named] * bool(stand_in)
+
+
+def control_figure(table: pd.DataFrame, stand_in: str) -> Figure:
     cases = table.groupby(["analysis", "order"], sort=False)
+    figure, axes = curves.panels(2, len(cases) // 2, 2.0, sharey=True)
+    figure.suptitle("".join(_label(stand_in)), fontsize=9, fontweight="bold")
     for ax, ((analysis, order), rows) in zip(axes.flat, cases, strict=True):
         places = np.arange(len(rows))
         for name, shift, colour in (

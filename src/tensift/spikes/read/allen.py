@@ -65,6 +65,7 @@ def _units(file: h5py.File, path: Path) -> Units:
     names = as_text(table["id"][:])
     units.areas = dict(zip(names.tolist(), areas, strict=True))
     units.probes = dict(zip(names.tolist(), probes.tolist(), strict=True))
+    units.depths = dict(zip(names.tolist(), (-1.0 * along).tolist(), strict=True))
     for fault, passed in reversed(passes.items()):
         units.faults |= dict.fromkeys(names[~passed].tolist(), fault)
     return units

@@ -21,9 +21,9 @@ BUSY_TRIAL = 30  # where trials usually have more spikes than this, an empty one
 KEYS = ("counts", "bin_s", "bin_edges", "area", "unit_id", "condition", "stimulus")
 
 
-def read_binned(path: Path) -> Source:
+def read_binned(path: Path, groups: str | None = None) -> Source:
     """Lay the trials end to end, a trial's length apart, with each spike at its bin's centre."""
-    arrays, others = _load(path)
+    arrays, others = _load(path, (*KEYS, groups) if groups else KEYS)
     counts = _checked_counts(arrays["counts"], path)
     n_trials, n_bins, n_units = counts.shape
     bin_s, first_edge = _bins(arrays, n_bins, path)
@@ -32,8 +32,8 @@ def read_binned(path: Path) -> Source:
     trial = slot // n_bins
     labels: dict[str, np.ndarray] = {
         key: _labels(arrays[key], key, n_units if key in ("area", "unit_id") else n_trials, path)
-        for key in ("area", "unit_id", "condition", "stimulus")
-        if key in arrays
+        for key in arrays
+        if key not in ("counts", "bin_s", "bin_edges")
     }
     names = unit_names(labels.pop("unit_id", as_text(np.arange(n_units))).tolist())
     units = grouped_units(names, owners, (slot + trial * n_bins + 0.5) * bin_s)
@@ -51,7 +51,7 @@ def read_binned(path: Path) -> Source:
     return Source(units, trials, time_resolution=bin_s, notes=notes)
 
 
-def _load(path: Path) -> tuple[dict[str, np.ndarray], list[str]]:
+def _load(path: Path, keys: tuple[str, ...]) -> tuple[dict[str, np.ndarray], list[str]]:
     """The known arrays, and the names of the others, which may be misspelt ones."""
     try:
         with zipfile.ZipFile(path) as archive:
@@ -63,8 +63,8 @@ def _load(path: Path) -> tuple[dict[str, np.ndarray], list[str]]:
                     f"{path} needs the arrays `counts` and `bin_s` or `bin_edges`. It has: "
                     f"{listing(file) or 'none'}."
                 )
-            known = {key: np.asarray(file[key]) for key in KEYS if key in file}
-            return known, [key for key in file if key not in KEYS]
+            known = {key: np.asarray(file[key]) for key in keys if key in file}
+            return known, [key for key in file if key not in keys]
     except InputError:
         raise
     except (zipfile.BadZipFile, zlib.error, EOFError, ValueError) as error:

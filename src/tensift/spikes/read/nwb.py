@@ -12,6 +12,7 @@ from tensift.hdf5 import read_hdf5
 from tensift.spikes.read import allen, nwb_tables
 from tensift.spikes.read.nwb_tables import ELECTRODES, ragged
 from tensift.spikes.read.source import FOREVER, NOT_GOOD, InvalidTime, Source, TrialTable, as_text
+from tensift.tables import as_number
 
 AREA_COLUMNS = ("location", "area", "brain_area", "brain_region", "region", "structure")
 QUALITY_COLUMNS = ("quality", "KSLabel", "ks_label")
@@ -29,6 +30,10 @@ def read_nwb(path: Path, intervals: Sequence[str] | None = None) -> Source:
 def _read(file: h5py.File, path: Path) -> Source:
     units, table = nwb_tables.read_units(file, path), file["units"]
     units.areas = dict(zip(units.names, _areas(file), strict=True))
+    if "depth" in table and table["depth"].shape == table["id"].shape:
+        units.depths = dict(
+            zip(units.names, map(as_number, as_text(table["depth"][:])), strict=True)
+        )
     for column in [name for name in QUALITY_COLUMNS if name in table][:1]:
         labels = zip(units.names, np.strings.lower(as_text(table[column][:])), strict=True)
         units.faults = {unit: f"labelled {label}" for unit, label in labels if label in NOT_GOOD}

@@ -12,6 +12,7 @@ from tensift.spikes.read.conditions import label_trials, spike_counts
 from tensift.spikes.read.onsets import find_onsets
 from tensift.spikes.read.source import Source, TrialTable
 from tensift.spikes.settings import ReadSettings
+from tensift.tables import column_key, column_named
 
 DEFAULT_BLOCK_S = 2.0
 MAX_TRIALS = 2_000_000
@@ -31,12 +32,13 @@ class Usable:
 def usable_trials(source: Source, trains: list[np.ndarray], settings: ReadSettings) -> Usable:
     spans, margin = clocks.recorded_spans(trains)
     if source.trials is None:
-        if settings.condition or settings.align:
-            raise InputError("--condition and --align need trials. List them with --presentations.")
+        if settings.condition or settings.align or settings.groups:
+            raise InputError(
+                "--condition, --align and --groups need trials. List them with --presentations."
+            )
         size, (start, stop) = len(spans), spans.T
-        whole = Presentations(
-            np.arange(size), np.full(size, "recording"), start, stop, np.zeros(size, np.int64)
-        )
+        name = np.full(size, "recording")
+        whole = Presentations(np.arange(size), name, start, stop, np.zeros(size, np.int64), name)
         notes = [f"The recording has {size - 1:,} gap(s) in which no unit spikes."] * (size > 1)
         return _in_blocks(Usable(whole, {}, notes), spans, margin, settings)
     usable = _listed(source, source.trials, trains, spans, margin, settings)
@@ -87,7 +89,12 @@ def _listed(
     rows = order[ids]
     responses = partial(spike_counts, trains, start[rows], stop[rows])
     stimulus, condition, described = label_trials(trials, rows, settings.condition, responses)
-    presentations = Presentations(ids, stimulus, start[rows], stop[rows], condition)
+    group = stimulus
+    if settings.groups and column_key(settings.groups) not in ("stimulus", "stimulusname"):
+        group = trials.columns[
+            column_named(settings.groups, trials.columns, f"The table of trials in {trials.path}")
+        ][rows]
+    presentations = Presentations(ids, stimulus, start[rows], stop[rows], condition, group)
     return Usable(presentations, dropped, notes + described)
 
 

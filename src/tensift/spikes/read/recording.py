@@ -15,6 +15,7 @@ from tensift.spikes.read import clocks, inputs, side_tables
 from tensift.spikes.read.presentations import STIMULUS_TAG, usable_trials
 from tensift.spikes.read.source import Source, Units, check_distinct, check_size
 from tensift.spikes.settings import ReadSettings
+from tensift.tables import as_number
 
 
 @with_settings(ReadSettings)
@@ -77,6 +78,11 @@ def read_recording(settings: ReadSettings, exported: Path | None = None) -> Reco
         dropped_units=dict(Counter(reasons.values())),
         dropped_presentations=usable.dropped,
         time_blocks=usable.time_blocks,
+        depths={
+            name: depth
+            for name in names
+            if np.isfinite(depth := source.units.depths.get(name, np.nan))
+        },
     )
 
 
@@ -116,7 +122,7 @@ def _read_source(files: inputs.SpikeFiles, settings: ReadSettings) -> Source:
                 f"{files.spikes} is already cut into trials and bins, so '{name}' does not apply. "
                 "Give each trial's `condition` in the file, and choose times with --window."
             )
-    return read_binned(files.spikes)
+    return read_binned(files.spikes, settings.groups)
 
 
 def _choose_units(
@@ -146,7 +152,7 @@ def _choose_units(
 def _describe_units(
     units: Units, listed: dict[str, dict[str, str]], files: inputs.SpikeFiles
 ) -> list[str]:
-    """Take areas and probes from the user's table, and note the listed units that are absent."""
+    """Take areas, probes and depths from the user's table, and note the units that are absent."""
     present = set(units.names)
     absent = [name for name in listed if name not in present]
     if len(absent) == len(listed):
@@ -156,6 +162,10 @@ def _describe_units(
         )
     units.areas |= {name: row["area"] for name, row in listed.items() if row.get("area")}
     units.probes |= {name: row["probe"] for name, row in listed.items() if row.get("probe")}
+    for column, sign in side_tables.DEPTHS.items():
+        units.depths |= {
+            name: sign * as_number(row[column]) for name, row in listed.items() if row.get(column)
+        }
     return [f"These listed units have no spikes: {listing(absent)}."] if absent else []
 
 

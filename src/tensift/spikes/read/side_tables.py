@@ -58,6 +58,7 @@ def stated_unit(header: str) -> TimeUnit | None:
     return endings[max(found, key=len)] if found else None
 
 
+DEPTHS = {"probe_vertical_position": -1, "depth": 1}  # the first counts up from the probe's tip
 TIMES = ("start_time", "stop_time", "duration")
 
 
@@ -77,13 +78,14 @@ def read_presentations(path: Path) -> TrialTable:
 
 
 def read_unit_table(path: Path) -> dict[str, dict[str, str]]:
-    """Each listed unit's `area` and `probe`, where the table has them."""
-    table = read_table(path, required=["unit_id"], optional=["area", "probe"], aliases=ALIASES)
+    """Each listed unit's `area`, `probe` and depth, where the table has them."""
+    optional = ["area", "probe", *DEPTHS]
+    table = read_table(path, required=["unit_id"], optional=optional, aliases=ALIASES)
     if (unnamed := table["unit_id"] == "").any():
         raise InputError(f"{path}, row {table.index[unnamed][0]}: the unit has no id.")
     names = unit_names(table["unit_id"])
     check_distinct(names, path)
-    known = [name for name in ("area", "probe") if name in table]
+    known = [name for name in optional if name in table]
     return {
         unit: dict(zip(known, row, strict=True))
         for unit, row in zip(names, table[known].to_numpy().tolist(), strict=True)

@@ -26,6 +26,7 @@ class Units:
     fetch: Callable[[Iterable[int]], Iterator[np.ndarray]]
     areas: dict[str, str] = field(default_factory=dict)
     probes: dict[str, str] = field(default_factory=dict)
+    depths: dict[str, float] = field(default_factory=dict)
     faults: dict[str, str] = field(default_factory=dict)  # why a unit fails the quality filters
     time_unit: TimeUnit = "s"
 

@@ -1,0 +1,1 @@
+"""Directed connections between units, from spike times finer than 2 ms."""

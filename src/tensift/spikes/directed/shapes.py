@@ -1,0 +1,173 @@
+"""One pair's correlogram as a sum of shapes: a background, common input, and a synapse each way.
+
+A synapse is reported as far as the best model with it beats the best model without it. The rivals
+may use a wavy background, a peak that straddles lag 0, and the opposite synapse with its echoes.
+"""
+
+from dataclasses import dataclass
+from functools import cache, cached_property
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+from tensift.spikes.directed.correlograms import Grid
+from tensift.spikes.directed.kernels import fit_shapes
+
+ONSETS_MS, DECAYS_MS, RISE_MS = (0.5, 1.25, 2, 3, 4, 5.5), (0.7, 2, 5), 0.7
+WIDTHS_MS = (0.7, 1.2, 2, 3.2, 5)  # of the peaks of common input
+SHIFTS, MOST_SHIFT_MS = (-1.5, -1, -0.5, 0.5, 1, 1.5), 5  # of their centres, in widths
+SLOW_MS, KNOT_MS, DEAD_MS = 10.0, 5.0, 1.0
+DECOYS_MS = (13, 16, 19)  # no synapse starts so late
+WAVINESS = (0.01, 0.06, 0.2, 0.6)  # standard deviations of the waves, over the mean count
+PEAK_COST, OPPOSITE_COST = 6.0, 12.0  # deviances that a model must gain to earn those parts
+
+
+class Synapse(NamedTuple):
+    deviance: float  # gained by it; its root is like a z score
+    shape: int
+    extra: float  # pairs of spikes
+    lead: float  # over the best peak of common input that is off centre
+
+
+@dataclass(frozen=True, eq=False)
+class Shapes:
+    """Arrays are (shapes, lags)."""
+
+    lags: np.ndarray
+    background: np.ndarray
+    waves: np.ndarray
+    central: np.ndarray
+    off_centre: np.ndarray
+    synapses: np.ndarray
+    decoys: np.ndarray
+
+    @cached_property
+    def filters(self) -> np.ndarray:
+        """What of each synapse a background and a central peak cannot express."""
+        bells = _bell(self.lags / np.array([[1.5], [4.0]]))
+        return _apart(self.synapses, np.vstack([self.background, bells]))
+
+    @cached_property
+    def decoy_filters(self) -> np.ndarray:
+        """The same for decoys, from the lags on one side that no true synapse reaches."""
+        late = _apart(self.decoys, self.background * (self.lags > SLOW_MS))
+        return np.vstack([late, late[:, ::-1]])
+
+
+def _apart(shapes: np.ndarray, others: np.ndarray) -> np.ndarray:
+    basis = np.linalg.qr(others.T)[0]
+    return shapes - shapes @ basis @ basis.T
+
+
+@cache
+def shapes_of(grid: Grid) -> Shapes:
+    lags = grid.lags_ms
+
+    def peaks(shifts: tuple[float, ...]) -> np.ndarray:
+        places = [(s, w) for s, w in product(shifts, WIDTHS_MS) if abs(s * w) <= MOST_SHIFT_MS]
+        away = np.array([abs(lags / width - shift) for shift, width in places])
+        return np.vstack([_bell(away), np.exp(-away)])
+
+    def synapses(onsets: tuple[float, ...]) -> np.ndarray:
+        fine = lags + 1000 * grid.tick * np.array([[-0.4], [0], [0.4]])  # a lag lies between ticks
+        since = (fine - np.array(onsets)[:, None, None]).clip(0)
+        rising = -np.expm1(-since / RISE_MS)
+        shapes = np.vstack([(rising * np.exp(-since / decay)).mean(axis=1) for decay in DECAYS_MS])
+        return shapes / shapes.max(axis=1, keepdims=True)
+
+    background = np.array([np.ones(len(lags)), lags / lags[-1], _bell(lags / SLOW_MS)])
+    waves = _bell((lags / KNOT_MS - np.arange(-4, 5)[:, None]) / 0.8)
+    return Shapes(
+        lags,
+        background,
+        waves,
+        peaks((0,)),
+        peaks(SHIFTS),
+        synapses(ONSETS_MS),
+        synapses(DECOYS_MS),
+    )
+
+
+def _bell(distance: np.ndarray) -> np.ndarray:
+    return np.exp(-0.5 * distance**2)
+
+
+class Correlogram:
+    """`echo` is what the two units' own rhythms add around any pair of their spikes.
+
+    `locked` is the part that the stimulus explains, of any size.
+    """
+
+    def __init__(
+        self, shapes: Shapes, counts: np.ndarray, echo: np.ndarray, locked: np.ndarray | None = None
+    ) -> None:
+        lags, places = shapes.lags, np.arange(len(counts))
+        centre = counts[abs(lags) <= DEAD_MS / 2]
+        expected = len(centre) * counts[abs(lags) > SLOW_MS].mean()
+        # A sorter's dead time leaves the lags around 0 short of spikes, and they say nothing.
+        live = (abs(lags) > DEAD_MS) | (centre.sum() >= expected - 1.5 * np.sqrt(expected))
+
+        def used(values: np.ndarray) -> np.ndarray:
+            return np.ascontiguousarray(values[..., live], float)
+
+        stiff = np.vstack([shapes.background, *([] if locked is None else [locked])])
+        synapses = np.array([shapes.synapses, shapes.synapses[:, ::-1]])
+        echoes = synapses[1] @ echo[np.subtract.outer(places, places) + len(places) - 1]
+        self._counts, self._base = used(counts), used(np.vstack([stiff, shapes.waves]))
+        self._sizes = shapes.synapses.sum(axis=1)
+        self._is_wave = np.arange(len(self._base)) >= len(stiff)
+        self._plain, self._echoing = used(synapses), used(synapses[1] + echoes)
+        self._central, self._off_centre = used(shapes.central), used(shapes.off_centre)
+
+    def misfits(self) -> np.ndarray:
+        """How badly each of `WAVINESS` fits, as a deviance, with or without synapses."""
+        ways = list(product((False, True), repeat=2))
+        return np.array(
+            [
+                min(
+                    self._fit(level, self._central, *self._chosen(way))[0]
+                    + OPPOSITE_COST * sum(way)
+                    for way in ways
+                )
+                for level in WAVINESS
+            ]
+        )
+
+    def synapse(self, costs: np.ndarray, least: float) -> Synapse | None:
+        """That of positive lags, if it gains `least`. `costs` are those of each of `WAVINESS`."""
+        none, levels = self._central[:0], list(zip(WAVINESS, costs, strict=True))
+        # The opposite synapse comes with its echoes, which reach this side.
+        opposites = (none, 0.0), (self._echoing, OPPOSITE_COST)
+        rivals = list(product(levels, [(none, 0.0), (self._central, PEAK_COST)], opposites))
+
+        def fit(rival: tuple, own: np.ndarray) -> tuple[float, int, float]:
+            (level, cost), (peaks, peak_cost), (opposite, opposite_cost) = rival
+            deviance, shape, height = self._fit(level, peaks, own, opposite)
+            return deviance + cost + peak_cost + opposite_cost, shape, height
+
+        without = min(fit(rival, none)[0] for rival in rivals)
+        cost, shape, height = min(fit(rival, self._plain[0]) for rival in rivals)
+        if without - cost < least:
+            return None
+        shifted = min(
+            self._fit(level, self._off_centre, none, none)[0] + own for level, own in levels
+        )
+        # Waves can deepen a synapse that fits no shape well, so the stiffest model bounds its size.
+        _, stiff_shape, stiff = self._fit(WAVINESS[0], self._central, self._plain[0], none)
+        extra, bound = (
+            own * self._sizes[place] for own, place in ((height, shape), (stiff, stiff_shape))
+        )
+        extra = min(extra, bound, key=abs) if extra * bound > 0 else extra
+        return Synapse(without - cost, shape, extra, shifted + PEAK_COST - cost)
+
+    def _chosen(self, ways: tuple[bool, ...]) -> list[np.ndarray]:
+        return [
+            shapes if way else shapes[:0] for shapes, way in zip(self._plain, ways, strict=True)
+        ]
+
+    def _fit(
+        self, waviness: float, peaks: np.ndarray, own: np.ndarray, opposite: np.ndarray
+    ) -> tuple[float, int, float]:
+        ridge = self._is_wave / (waviness * self._counts.mean()) ** 2
+        return fit_shapes(self._counts, self._base, ridge, (own, opposite, peaks))
