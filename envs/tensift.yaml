@@ -5,6 +5,7 @@ channels:
 dependencies:
   - python >=3.11,<3.14
   - anndata >=0.11
+  - clevercsv >=0.8
   - h5py >=3.11
   - jinja2 >=3.1
   - matplotlib-base >=3.9
@@ -13,6 +14,7 @@ dependencies:
   - numpy >=2.0
   - pandas >=2.2
   - pyarrow >=17
+  - python-calamine >=0.3
   - python-isal >=1.6
   - pyyaml >=6
   - requests >=2.32
@@ -23,3 +25,4 @@ dependencies:
   - pip
   - pip:
       - cooler >=0.10.3
+      - hictkpy >=1.3

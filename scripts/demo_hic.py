@@ -4,7 +4,7 @@ from pathlib import Path
 
 from tensift.hic.demo import simulate_cells, simulate_genes
 from tensift.hic.outputs.coolers import PixelTable, scool_writer
-from tensift.tables import write_table
+from tensift.results import write_table
 
 
 def main(contacts: Path, truth: Path, genes: Path, markers: Path) -> None:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from tensift.hic.demo import score_clusters
-from tensift.tables import write_table
+from tensift.results import write_table
 
 
 def main(cells: Path, truth: Path, score: Path) -> None:

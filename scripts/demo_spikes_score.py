@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from tensift.results import read_own_table, write_table
 from tensift.spikes import demo
-from tensift.tables import read_own_table, write_table
 
 
 def main(hyperedges: Path, truth: Path, score: Path) -> None:

@@ -12,7 +12,7 @@ from tensift.hic.groups.differences import find_differences, window_of
 from tensift.hic.groups.findings import summarise_differences, top_locus_figure
 from tensift.hic.outputs.cell_table import load_metadata
 from tensift.hic.settings import FeatureSettings, MetadataSettings
-from tensift.tables import write_table
+from tensift.results import write_table
 from tensift.zits.model_file import load_fitted
 
 

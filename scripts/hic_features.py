@@ -11,7 +11,7 @@ from tensift.hic.groups.pool import pooled_files
 from tensift.hic.groups.tracks import Level, compartments_of, insulation_of
 from tensift.hic.settings import FeatureSettings
 from tensift.report.summary import Summary
-from tensift.tables import read_own_table
+from tensift.results import read_own_table
 
 
 def main(

@@ -13,7 +13,7 @@ from tensift.hic.groups.differences import find_differences
 from tensift.hic.outputs.cell_table import groups_of, sound_labels
 from tensift.hic.read.genes import read_markers
 from tensift.hic.settings import GeneSettings
-from tensift.tables import write_table
+from tensift.results import write_table
 from tensift.zits.model_file import load_fitted
 
 

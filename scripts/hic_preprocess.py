@@ -7,7 +7,7 @@ from tensift.hic.preprocess import preprocess
 from tensift.hic.read.contacts import merge
 from tensift.hic.reuse import saved_bins
 from tensift.hic.settings import PreprocessSettings
-from tensift.tables import write_table
+from tensift.results import write_table
 
 
 def main(

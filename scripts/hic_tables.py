@@ -15,7 +15,7 @@ from tensift.hic.outputs.map_plan import plan_maps
 from tensift.hic.outputs.maps import write_cluster_maps
 from tensift.hic.outputs.summary import summarise
 from tensift.hic.settings import MapSettings
-from tensift.tables import read_own_table
+from tensift.results import read_own_table
 from tensift.zits.model_file import load_fitted
 
 

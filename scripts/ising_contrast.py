@@ -11,10 +11,10 @@ from tensift.figures.hypergraph_checks import contrast_figure
 from tensift.hypergraph.contrasts import Contrast
 from tensift.hypergraph.settings import ContrastSettings
 from tensift.ising.settings import IsingSettings
+from tensift.results import write_table
 from tensift.settings import checked
 from tensift.spikes.contrast import grouped_samples
 from tensift.spikes.settings import PreprocessSettings
-from tensift.tables import write_table
 
 
 def main(

@@ -6,9 +6,11 @@ from tensift.containers.samples import save_samples
 from tensift.hypergraph.outputs import write_record
 from tensift.hypergraph.read import read_binary_table
 from tensift.hypergraph.settings import TableSettings
+from tensift.results import write_table
 
 
-def main(samples: Path, ingest: Path, settings: TableSettings) -> None:
-    rows, tallies = read_binary_table(settings)
-    save_samples([rows], samples)
-    write_record(ingest, tallies)
+def main(samples: Path, ingest: Path, dropped: Path, settings: TableSettings) -> None:
+    table = read_binary_table(settings)
+    save_samples([table.samples], samples)
+    write_record(ingest, table.tallies)
+    write_table(dropped, table.dropped_rows)

@@ -10,10 +10,10 @@ from tensift.hypergraph.outputs import write_hif, write_hyperedges
 from tensift.hypergraph.summary import summarise
 from tensift.ising.result import load_fits
 from tensift.ising.settings import IsingSettings
+from tensift.results import read_own_table
 from tensift.settings import checked
 from tensift.spikes.methods_text import row_methods
 from tensift.spikes.settings import PreprocessSettings
-from tensift.tables import read_own_table
 
 
 def main(

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from tensift.paper.real_cells import compare_methods
-from tensift.tables import write_table
+from tensift.results import write_table
 
 
 def main(

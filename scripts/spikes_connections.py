@@ -4,9 +4,9 @@ from pathlib import Path
 
 from tensift.containers.spikes import Recording
 from tensift.ising.settings import LevelSettings
+from tensift.results import write_table
 from tensift.spikes.directed.connections import directed_connections
 from tensift.spikes.settings import UnitSettings
-from tensift.tables import write_table
 
 
 def main(

@@ -9,9 +9,9 @@ from tensift.hypergraph.outputs import MOST_DRAWN
 from tensift.progress import cause_of_failure
 from tensift.report import page
 from tensift.report.summary import Summary
+from tensift.results import write_table
 from tensift.runs import layout
 from tensift.spikes.study import pooled_areas, pooled_contrasts, summarise_study
-from tensift.tables import write_table
 
 
 def main(

@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tensift import tables
+from tensift import results, tables
 from tensift.errors import InputError
 
 ROWS = [
@@ -148,13 +148,13 @@ def test_any_text_survives(tmp_path_factory, rows, separator):
     path = saved(folder, text_of([("cell", "type"), *rows], separator))
     table = tables.read_table(path, required=["cell", "type"])
     assert list(table.itertuples(index=False, name=None)) == rows
-    tables.write_table(path, table.to_dict("list"))
-    assert [tuple(row.values()) for row in tables.read_own_table(path)] == rows
+    results.write_table(path, table.to_dict("list"))
+    assert [tuple(row.values()) for row in results.read_own_table(path)] == rows
 
 
 def test_writing_does_not_load_pandas(tmp_path):
     code = (
-        "import sys, pathlib; from tensift.tables import write_table\n"
+        "import sys, pathlib; from tensift.results import write_table\n"
         "write_table(pathlib.Path(sys.argv[1]), {'a': [1, None], 'b': [1 / 3, float('nan')]})\n"
         "sys.exit('pandas' in sys.modules)"
     )
@@ -175,3 +175,30 @@ def test_the_header_that_numpy_writes_names_the_right_columns(tmp_path):
     table = tables.read_table(tmp_path / "a.txt", required=["unit", "time"])
     assert list(table) == ["unit", "time", "amplitude"]
     assert table["time"].tolist() == ["5", "6"]
+
+
+def test_a_workbook_gives_its_sheet_with_the_header_or_names_them_all(tmp_path):
+    with pd.ExcelWriter(tmp_path / "a.xlsx") as book:
+        pd.DataFrame({"note": ["a"], "by": ["b"]}).to_excel(book, sheet_name="Notes", index=False)
+        cells = pd.DataFrame(ROWS, columns=HEADER).astype({"depth": float})
+        cells.to_excel(book, sheet_name="Cells", index=False, startrow=2, startcol=1)
+    table = tables.read_table(tmp_path / "a.xlsx", required=["cell"])
+    assert (table.to_numpy().tolist(), table.index[0]) == (ROWS, 4)
+    with pytest.raises(InputError, match="Notes, Cells"):
+        tables.read_table(tmp_path / "a.xlsx")
+
+
+def test_a_last_row_of_totals_is_no_row_but_a_value_of_that_name_is(tmp_path):
+    assert len(tables.read_table(saved(tmp_path, "unit,n\n1,4\n2,5\nTotal,9\n"))) == 2
+    assert len(tables.read_table(saved(tmp_path, "kind,n\ntotal,4\npartial,5\ntotal,9\n"))) == 3
+
+
+@given(st.lists(st.text("=+-@'01aNA. ", min_size=1), min_size=1))
+def test_a_name_is_never_written_as_a_formula_and_reads_back_as_typed(tmp_path_factory, names):
+    path = tmp_path_factory.mktemp("names") / "cells.tsv"
+    results.write_table(path, {"cell": [*names, "=1+1", "-a"], "n": [-1.5] * (len(names) + 2)})
+    assert not any(line.startswith(("=", "@", "-a")) for line in path.read_text().splitlines())
+    assert results.read_result(path).to_dict("list") == {
+        "cell": [*names, "=1+1", "-a"],
+        "n": [-1.5] * (len(names) + 2),
+    }

@@ -20,6 +20,7 @@ _HOMES = {
     "nodewise_lasso_path": "ising.paper.lasso",
     "preprocess_spikes": "spikes.preprocess",
     "read_contacts": "hic.read.contacts",
+    "read_result": "results",
     "read_spikes": "spikes.read.recording",
     "recovery_conditions": "ising.paper.theory",
     "sample_ising": "ising.sampler",

@@ -10,12 +10,13 @@ from tensift.ising.estimator import TensorIsing as TensorIsing
 from tensift.ising.paper.lasso import nodewise_lasso_path as nodewise_lasso_path
 from tensift.ising.paper.theory import recovery_conditions as recovery_conditions
 from tensift.ising.sampler import sample_ising as sample_ising
+from tensift.results import read_result as read_result
 from tensift.zits.estimator import ZITS as ZITS
 from tensift.zits.model_file import load_model as load_model
 from tensift.zits.model_file import save_model as save_model
 
 __version__: str
-__all__ = ['Contacts', 'InputError', 'Recording', 'Samples', 'TensorIsing', 'ZITS', 'contrast_spikes', 'find_connections', 'load_model', 'nodewise_lasso_path', 'preprocess_spikes', 'read_contacts', 'read_spikes', 'recovery_conditions', 'sample_ising', 'save_model']
+__all__ = ['Contacts', 'InputError', 'Recording', 'Samples', 'TensorIsing', 'ZITS', 'contrast_spikes', 'find_connections', 'load_model', 'nodewise_lasso_path', 'preprocess_spikes', 'read_contacts', 'read_result', 'read_spikes', 'recovery_conditions', 'sample_ising', 'save_model']
 
 def contrast_spikes(
     recording: Any,
@@ -59,7 +60,8 @@ def contrast_spikes(
         stimulus: Stimuli to analyse, each on its own. All if unset.
         window: Start and stop of the time analysed, in seconds from each presentation's onset. The
             whole presentation if unset.
-        bin: Width of a time bin, in seconds.
+        bin: Width of a time bin, in seconds. Counts that cannot make the default use the next wider
+            bins that they can.
         min_rate: Keep units with at least this many spikes a second during a stimulus.
         min_active: Instead, keep units that spike in at least this share of the bins. For `paper`,
             0.25.
@@ -149,7 +151,8 @@ def preprocess_spikes(
         stimulus: Stimuli to analyse, each on its own. All if unset.
         window: Start and stop of the time analysed, in seconds from each presentation's onset. The
             whole presentation if unset.
-        bin: Width of a time bin, in seconds.
+        bin: Width of a time bin, in seconds. Counts that cannot make the default use the next wider
+            bins that they can.
         min_rate: Keep units with at least this many spikes a second during a stimulus.
         min_active: Instead, keep units that spike in at least this share of the bins. For `paper`,
             0.25.
@@ -233,8 +236,10 @@ def read_spikes(
     """Read a recording's spikes, units and trials.
 
     Args:
-        path: An NWB file, a Kilosort or Phy folder, a table of spike times or a folder of tables,
-            binned counts (.npz), or the id of an Allen session.
+        path: An NWB file, a Kilosort, Phy or ALF folder, a table of spike times or a folder of
+            tables, binned counts (.npz), or the id of an Allen session. Or else a pynapple
+            `TsGroup`, a SpikeInterface sorting, or a list or dict of each unit's spike times.
+            `presentations` and `units` may be DataFrames, and the first an `IntervalSet`.
         presentations: Table of trials: `start_time`, `stop_time`, `stimulus` and parameters.
         units: Table of the units to use: `unit_id`, and `area` if known.
         condition: Columns of the trials that make up a condition, or `none`. By default, those that

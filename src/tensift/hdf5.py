@@ -27,8 +27,17 @@ def read_hdf5(path: Path, kind: str) -> Iterator[h5py.File]:
             yield file
     except InputError:
         raise
-    except (OSError, LookupError, ValueError, RuntimeError) as error:
+    except PermissionError:
+        raise InputError(f"{path} cannot be read: permission denied.") from None
+    except (OSError, RuntimeError) as error:
+        cause = "is cut short or damaged. Copy or make it again"
+        if "already open" in str(error):
+            cause = "is open for writing in another program. Close it there"
+        elif not h5py.is_hdf5(path):
+            cause = "is another kind of file, and not HDF5. Check the path"
+        raise InputError(f"{path} cannot be read as {kind} ({error}): it {cause}.") from None
+    except (LookupError, ValueError) as error:
         raise InputError(
-            f"{path} cannot be read as {kind}: it is cut short, damaged, or another kind of file "
-            f"({error}). Copy or make it again."
+            f"{path} is an HDF5 file, but lacks a part of {kind}, or has it in another form "
+            f"({error}). Check that it is the right file."
         ) from None

@@ -6,8 +6,10 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 
-SEPARATORS = ("\t", ";", ",", "|")  # the likelier first, for ties
+SEPARATORS = ("\t", ";", ",", "|")
 SPACES = r"\s+"
+WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+SNIFFED_LINES, SNIFFED_LETTERS = 40, 300
 
 
 @dataclass(frozen=True)
@@ -24,15 +26,10 @@ def find_layout(
     lines: list[str], *, header: bool, is_header: Callable[[list[str]], bool] | None = None
 ) -> Layout:
     """The header is the first row that `is_header` accepts, or else the first below any titles."""
-    separator = _separator(lines)
-    if separator == SPACES and is_header and any(is_header([line.strip()]) for line in lines):
-        separator = "\t"  # one column, whose header and names hold spaces
+    known = is_header and _known_header(lines, is_header)
+    separator = known[0] if known else _separator(lines)
     rows = _split(lines, separator)
-    known = (place for place, row in enumerate(rows) if is_header and is_header(row))
-    # A comment may speak of the columns, so it is the header only if no other row is.
-    top = min(known, key=lambda place: (_is_comment(rows[place]), place), default=None)
-    if top is None:
-        top = _first_of_table(rows, separator)
+    top = known[1] if known else _first_of_table(rows, separator)
     names = column_names(rows[top], rows[top + 1 :], separator) if header else []
     titles = [" ".join(row).strip() for row in rows[:top] if any(row)]
     return Layout(
@@ -40,24 +37,27 @@ def find_layout(
     )
 
 
+def _known_header(
+    lines: list[str], is_header: Callable[[list[str]], bool]
+) -> tuple[str, int] | None:
+    """Its separator and place. A comment may speak of the columns, and a name may hold spaces."""
+    found = [
+        (_is_comment(row), separator == SPACES, place, -len(row), separator)
+        for separator in (*SEPARATORS, SPACES)
+        for place, row in enumerate(_split(lines, separator))
+        if is_header(row)
+    ]
+    return (min(found)[4], min(found)[2]) if found else None
+
+
 def _separator(lines: list[str]) -> str:
-    for line in lines[:1]:
-        if declared := re.fullmatch(r"sep=([^\r\n])\s*", line):  # as Excel writes it
-            return declared[1]
-    lines = [line for line in lines if line.strip() and not line.startswith("#")] or lines
-    filled = sum(bool(line.strip()) for line in lines)
-    counts = {sign: sum(sign in _unquoted(line) for line in lines) for sign in SEPARATORS}
-    best = max(counts, key=counts.__getitem__)
-    if 2 * counts[best] > filled or (counts[best] > 1 and best in lines[-1]):
-        return best
-    # Names may hold spaces, so spaces separate only where most rows agree on the columns.
-    widths = Counter(len(_unquoted(line).split()) for line in lines if line.strip())
-    width, rows = widths.most_common(1)[0]
-    return SPACES if width > 1 and 2 * rows > filled and (width > 2 or not widths[1]) else "\t"
+    from clevercsv import Detector
 
-
-def _unquoted(line: str) -> str:
-    return re.sub(r'"[^"]*"', "x", line)
+    rows = [line for line in lines if line.strip() and line[0] != "#"][:SNIFFED_LINES] or lines
+    sample = "\n".join(re.sub(" +", " ", line.strip(" \r\n"))[:SNIFFED_LETTERS] for line in rows)
+    dialect = Detector().detect(sample, delimiters=[*SEPARATORS, " "])
+    found = (dialect.delimiter if dialect else None) or "\t"
+    return SPACES if found == " " else found
 
 
 def _split(lines: list[str], separator: str) -> list[list[str]]:

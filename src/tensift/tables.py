@@ -1,17 +1,18 @@
-"""Users' tables, read as the text that they typed, and Tensift's own small tables, written.
+"""Users' tables, read as the text that they typed.
 
 A table's index holds each row's number as a spreadsheet shows it, for messages. pandas is imported
-only to read, since jobs that only write should not wait for it.
+only to read, since many jobs need nothing but the names of columns.
 """
 
 from __future__ import annotations
 
 import csv
 import gzip
+import io
 import re
 import zlib
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
@@ -21,16 +22,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tensift.errors import InputError, check_known, listing, require_file
-from tensift.table_layout import Layout, find_layout
+from tensift.table_layout import WORKBOOKS, Layout, find_layout
 
 if TYPE_CHECKING:
     import pandas as pd
 
 Aliases = Mapping[str, Sequence[str]]
+HeaderTest = Callable[[list[str]], bool]
 
 MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "<na>"})  # in lower case
 HEAD_LINES = 100
 CHUNK_CELLS = 2_000_000
+TOTAL = re.compile(r"((grand )?totals?|sum):?", re.IGNORECASE)
 
 
 def column_key(name: str) -> str:
@@ -54,11 +57,12 @@ def read_table(
     aliases: Aliases | None = None,
     header: bool = True,
 ) -> pd.DataFrame:
-    """Read a delimited (perhaps gzipped) or Parquet table. Every cell is text; an empty one is "".
+    """Read a delimited (perhaps gzipped), Excel or Parquet table, with every cell as text.
 
     A column that matches a `required` or `optional` name, or failing that one of its `aliases`, by
     `column_key`, takes that name. Other headers stay as typed, and a blank one becomes `column N`.
-    Empty rows and columns go; `attrs` has the `titles` above the table and its `headers` as typed.
+    Empty rows and columns go; `attrs` has the `titles` and totals passed over, and the `headers`
+    as typed.
     """
     import pandas as pd
 
@@ -85,20 +89,21 @@ def read_chunks(
     path = require_file(path)
 
     def is_header(row: list[str]) -> bool:
-        return set(required) <= set(match_columns(row, required, aliases))
+        wanted = required or optional
+        return set(wanted) <= set(match_columns(row, wanted, aliases))
 
     with reading_errors(path):
         if is_parquet(path):
             names, titles, blocks = _parquet_cells(path)
         else:
-            layout = find_layout(
-                _head(path), header=header, is_header=is_header if required else None
-            )
+            knows = is_header if required or optional else None
+            layout = find_layout(_head(path, knows), header=header, is_header=knows)
             names, titles = layout.names or [""] * layout.width, layout.titles
-            blocks = _text_cells(path, layout)
+            blocks = _text_cells(path, layout, knows)
         columns = name_columns(path, names, required, optional, aliases)
         rows = 0
         for block in blocks:
+            block = _without_total(block, titles)
             block.columns = columns
             block.attrs = {"titles": titles, "headers": dict(zip(columns, names, strict=True))}
             rows += len(block)
@@ -115,7 +120,7 @@ def first_rows(path: Path) -> list[list[str]]:
 
 
 def is_parquet(path: Path) -> bool:
-    return path.suffix.lower() in (".parquet", ".pq")
+    return path.suffix.lower() in (".parquet", ".pq", ".pqt")
 
 
 @contextmanager
@@ -177,13 +182,64 @@ def name_columns(
     return columns
 
 
-def _open_text(path: Path) -> TextIO:
+def open_text(path: Path, is_header: HeaderTest | None = None) -> TextIO:
+    if path.suffix.lower() in WORKBOOKS:
+        return io.StringIO(_sheet(path, is_header))
     opener = gzip.open if path.suffix.lower() == ".gz" else open
     return opener(path, "rt", encoding="utf-8-sig")
 
 
-def _head(path: Path) -> list[str]:
-    with _open_text(path) as file:
+def _sheet(path: Path, is_header: HeaderTest | None) -> str:
+    """As tab-separated text, a workbook's one sheet with a table, or with the header."""
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    def spelled(cell: object) -> str:
+        return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
+
+    try:
+        book = CalamineWorkbook.from_path(str(path))
+        cells = {
+            name: book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            for name in book.sheet_names
+        }
+    except CalamineError as error:
+        raise InputError(f"{path} cannot be read as a workbook ({error}). Save it again.") from None
+    sheets = {
+        name: [list(map(spelled, row)) for row in rows] for name, rows in cells.items() if rows
+    }
+    headed = [
+        name
+        for name, rows in sheets.items()
+        if is_header and any(map(is_header, rows[:HEAD_LINES]))
+    ]
+    names = (
+        headed
+        or [name for name, rows in sheets.items() if len(rows) > 1 and len(rows[0]) > 1]
+        or list(sheets)
+    )
+    if len(names) > 1:
+        raise InputError(
+            f"{path} has several tables, in the sheets {listing(names)}. Save one on its own."
+        )
+    text = io.StringIO()
+    csv.writer(text, delimiter="\t", lineterminator="\n").writerows(
+        sheets[names[0]] if names else []
+    )
+    return text.getvalue()
+
+
+def _without_total(block: pd.DataFrame, passed_over: list[str]) -> pd.DataFrame:
+    """A spreadsheet's last row may sum up the others."""
+    last = block.iloc[-1].tolist() if len(block) > 1 else []
+    place, word = next(((place, cell) for place, cell in enumerate(last) if cell), (0, ""))
+    if not TOTAL.fullmatch(word) or (block.iloc[:, place] == word).sum() > 1:
+        return block
+    passed_over.append(listing(filter(None, last), 4))
+    return block.iloc[:-1].copy()
+
+
+def _head(path: Path, is_header: HeaderTest | None = None) -> list[str]:
+    with open_text(path, is_header) as file:
         lines = list(islice(file, HEAD_LINES))
     if not any(line.strip(" \t\n,;") for line in lines):
         raise InputError(f"{path} is empty.")
@@ -192,11 +248,11 @@ def _head(path: Path) -> list[str]:
     return lines
 
 
-def _text_cells(path: Path, layout: Layout) -> Iterator[pd.DataFrame]:
+def _text_cells(path: Path, layout: Layout, is_header: HeaderTest | None) -> Iterator[pd.DataFrame]:
     import pandas as pd
 
     named = len(layout.names) or layout.width
-    with _open_text(path) as file:
+    with open_text(path, is_header) as file:
         for chunk in pd.read_csv(
             file,
             sep=layout.separator,
@@ -277,25 +333,3 @@ def as_number(cell: str) -> float:
         return float(cell)
     except ValueError:
         return np.nan
-
-
-def write_table(path: Path, columns: Mapping[str, Iterable[object]]) -> None:
-    """Write columns as tab-separated text. None and NaN are empty; floats keep six digits."""
-    with path.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file, delimiter="\t", lineterminator="\n")
-        writer.writerow(columns)
-        writer.writerows(zip(*(map(_cell, column) for column in columns.values()), strict=True))
-
-
-def _cell(value: object) -> object:
-    if isinstance(value, bool | np.bool_):
-        return "true" if value else "false"
-    if isinstance(value, float | np.floating):
-        return "" if np.isnan(value) else f"{value:.6g}"
-    return value
-
-
-def read_own_table(path: Path) -> list[dict[str, str]]:
-    """The rows of a table that `write_table` wrote."""
-    with path.open(encoding="utf-8", newline="") as file:
-        return list(csv.DictReader(file, delimiter="\t"))

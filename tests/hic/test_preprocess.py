@@ -14,7 +14,7 @@ from tensift.hic.demo import simulate_cells
 from tensift.hic.preprocess import preprocess
 from tensift.hic.read.metadata import cell_metadata
 from tensift.hic.settings import MetadataSettings, PreprocessSettings, ReadSettings
-from tensift.tables import read_own_table
+from tensift.results import read_own_table
 
 
 def script(name):

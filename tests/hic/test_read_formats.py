@@ -271,7 +271,7 @@ def test_unsorted_repeated_and_lower_pixels_in_any_storage(storage, tmp_path):
 
 
 def test_a_full_symmetric_matrix_is_not_doubled(tmp_path):
-    upper = cooler.Cooler(str(write_cool(tmp_path / "upper.h5", STUDY["NA"])))
+    upper = cooler.Cooler(str(write_cool(tmp_path / ".upper.h5", STUDY["NA"])))
     matrix = upper.matrix(balance=False)[:]
     one, other = np.nonzero(matrix)
     pixels = {"bin1_id": one, "bin2_id": other, "count": matrix[one, other]}

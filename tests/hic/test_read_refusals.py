@@ -32,7 +32,7 @@ def refused(pattern, paths, **settings):
         ("a.pairs", "hello\nworld\n", "a.pairs is not a contact list"),
         ("a.scool", GOOD, "a.scool cannot be read as a cooler"),
         ("a.pairs.gz", GOOD.encode(), "a.pairs.gz is cut short or damaged"),
-        ("a.hic", b"HIC\0\xff\xfe", "hic2cool"),
+        ("a.hic", b"HIC\0\xff\xfe", "as a .hic file"),
         ("a.txt", "unit\ttime\n1\t0.5\n", "not a contact list.*--columns"),
         ("a.txt", "AAC\tchr1\t5\tchr1\t9\t2\n", "--barcode"),
         ("a.txt", GOOD + "chr1\t0\tchr1\t0\t-2\n", "a.txt has the count -2"),

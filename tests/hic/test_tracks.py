@@ -14,7 +14,7 @@ from tensift.hic.groups.outputs import write_loops
 from tensift.hic.groups.pool import pool_groups, pooled_files
 from tensift.hic.groups.tracks import Level, _crossing, compartments_of, insulation_of
 from tensift.hic.settings import FeatureSettings, ReadSettings
-from tensift.tables import read_own_table
+from tensift.results import read_own_table
 from tensift.zits.bands import to_band
 
 FINE = Bins.fixed({"chr1": 600 * 20_000}, 20_000)

@@ -46,7 +46,7 @@ def test_a_tables_groups_differ_in_one_coupling_and_not_in_their_fields(tmp_path
         Arm=["new"] * 800 + ["old"] * 900
     )
     table.to_csv(tmp_path / "t.csv", index=False)
-    samples, _ = read_binary_table(TableSettings(input=str(tmp_path / "t.csv"), groups="arm"))
+    samples = read_binary_table(TableSettings(input=str(tmp_path / "t.csv"), groups="arm")).samples
     found = Contrast.of(samples, ("OLD", "new"), IsingSettings()).table()
     assert (found["nodes"], found["significant"]) == (["a,b", "c,d,e"], [False, True])
     assert found["difference"] == pytest.approx([0, -0.4], abs=0.15)

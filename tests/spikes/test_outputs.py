@@ -1,4 +1,5 @@
 import csv
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -11,13 +12,16 @@ from spike_files import TRAINS, write_tables
 
 from tensift import read_spikes
 from tensift.containers.samples import Samples
-from tensift.figures import hypergraph_checks, spikes_areas
+from tensift.figures import hypergraph_checks, spikes_areas, style
 from tensift.figures.hypergraph import hypergraph_figure
 from tensift.figures.spikes_rasters import rasters_figure
 from tensift.hypergraph.outputs import Hypergraph, write_hif, write_hyperedges
 from tensift.hypergraph.summary import PAPER_CAUTION, summarise
 from tensift.ising.result import Gain, Hyperedge, IsingFit
 from tensift.ising.settings import IsingSettings
+from tensift.report import page
+from tensift.report.summary import Summary
+from tensift.runs.layout import CAPTIONS
 from tensift.spikes.areas import area_shares
 from tensift.spikes.methods_text import row_methods
 from tensift.spikes.settings import PreprocessSettings
@@ -156,3 +160,11 @@ def test_no_text_is_cut_off(name):
     assert any(text.get_text() for text in figure.findobj(Text))
     drawn, (width, height) = figure.get_tightbbox(), figure.get_size_inches()
     assert min(drawn.x0, drawn.y0, width - drawn.x1, height - drawn.y1) > -0.01
+
+
+@pytest.mark.filterwarnings("error")
+def test_names_that_the_font_lacks_are_numbered_with_a_key(tmp_path):
+    graph = Hypergraph("", ("茶", "Молоко", "שלום"), (), {(0, 1): 0.5})
+    style.save(hypergraph_figure([graph]), tmp_path / "hypergraph.png")
+    [picture] = page.pictures([tmp_path / "hypergraph.png"], CAPTIONS / "ising", Summary(""))
+    assert re.search(r"Key: \[\d\] is 茶; \[\d\] is שלום\.$", picture.caption)

@@ -2,10 +2,10 @@ from tensift import read_spikes
 from tensift.hypergraph.outputs import write_hyperedges
 from tensift.ising.fit import fit_samples
 from tensift.ising.settings import IsingSettings
+from tensift.results import read_own_table
 from tensift.spikes import demo
 from tensift.spikes.preprocess import preprocess
 from tensift.spikes.settings import PreprocessSettings
-from tensift.tables import read_own_table
 
 
 def test_the_defaults_recover_what_was_planted(tmp_path):

@@ -3,13 +3,18 @@
 from tensift.hypergraph.settings import TableSettings
 
 TABLE_FIGURES = ["hypergraph", "orders", "columns"]
-RESULTS["ising"] = lambda dataset: [*hypergraph_results(dataset), *figure_files(TABLE_FIGURES)]
+RESULTS["ising"] = lambda dataset: [
+    *hypergraph_results(dataset),
+    "dropped_rows.tsv",
+    *figure_files(TABLE_FIGURES),
+]
 
 
 rule ising_ingest:
     output:
         samples=work("samples.npz"),
         ingest=at("ingest.tsv"),
+        dropped=at("dropped_rows.tsv"),
     log:
         log_of("ising_ingest"),
     wildcard_constraints:

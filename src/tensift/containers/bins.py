@@ -13,6 +13,7 @@ from tensift.errors import InputError, listing
 MAX_BINS = 2_000_000
 _CONVENTIONAL = re.compile(r"(lg|omosome)?_?(\d{1,2}[a-z]?|[ivx]+|[xyzw][lr12]?|m)")
 _UNPLACED = re.compile(r"^un|random|_alt|_fix|_hap|decoy")
+_HAPLOTYPE = re.compile(r"(?<=[\dxyzw])([_.#(-]+([pab]|[mp]at(ernal)?|h(ap)?[12])\)?|(?<!\d)[ab])$")
 _ORGANELLE = re.compile(r"m|c|pt|mito.*|mtdna|chloro.*")
 _SHORTEST_CHROMOSOME = 0.1  # as a share of the longest, for those with unconventional names
 
@@ -117,18 +118,28 @@ class Bins:
 
 def is_conventional(name: str) -> bool:
     """Whether this is a name such as `7`, `chr2L`, `IV` or `chrX`."""
-    return bool(_CONVENTIONAL.fullmatch(chrom_key(name)))
+    return bool(_CONVENTIONAL.fullmatch(_core(name)))
+
+
+def _core(name: str) -> str:
+    """Less any assembly, species or haplotype: `mm39_chrX`, `X(pat)` and `chrX_hap1` are `x`."""
+    key = _HAPLOTYPE.sub("", name.strip().lower())
+    if _UNPLACED.search(chrom_key(key)):
+        return chrom_key(key)
+    prefixed = re.fullmatch(r".+?(?:[_.#|:-]*chr|[_#|:-]+)_?(\d{1,2}[a-z]?|[xyzwm]|mt)", key)
+    is_scaffold = re.match("scaf|contig|ctg|tig|utg|ptg|node|hic_scaf", key)
+    return chrom_key(prefixed[1] if prefixed and not is_scaffold else key)
 
 
 def modelled_by_default(bins: Bins, *, with_x: bool) -> list[str]:
     """The autosomes. Where there is none, whatever there is."""
-    keys = {chrom_key(chrom) for chrom in bins.chroms}
+    keys = set(map(_core, bins.chroms))
     x_is_ten = bool(keys & {"ix", "xi"})  # as in yeast
     sex = re.compile(r"[yw]\d?" if with_x or x_is_ten else r"[xyzw][lr12]?")
     longest = max(bins.lengths.values())
 
     def is_autosome(chrom: str) -> bool:
-        key = chrom_key(chrom)
+        key = _core(chrom)
         if sex.fullmatch(key) or _ORGANELLE.fullmatch(key) or _UNPLACED.search(key):
             return False
         return is_conventional(chrom) or bins.lengths[chrom] >= _SHORTEST_CHROMOSOME * longest

@@ -33,7 +33,7 @@ class Samples:
     """
 
     name: str  # the stimulus; "" for a table
-    x: NDArray[np.int8]  # (rows, nodes) of ±1
+    x: NDArray[np.int8]  # (rows, nodes) of ±1; in a table, 0 is a missing value
     nodes: tuple[str, ...]
     areas: tuple[str, ...] = ()  # one for each node; none for a table
     trials: NDArray[np.int64] | None = None  # rows with one label may be dependent
@@ -68,6 +68,8 @@ def save_samples(all_samples: Sequence[Samples], path: Path) -> None:
     text = msgspec.json.encode(described, enc_hook=lambda value: value.item())
     arrays = {"described": np.frombuffer(text, np.uint8)}
     for index, samples in enumerate(all_samples):
+        if not samples.x.all():
+            arrays[f"{index}.gaps"] = np.packbits(samples.x == 0, axis=1)
         for name in _CODED + _LABELS:
             if (values := getattr(samples, name)) is not None:
                 stored = np.packbits(values > 0, axis=1) if name in _CODED else values
@@ -85,6 +87,8 @@ def load_samples(path: Path) -> list[Samples]:
                 if (key := f"{index}.{name}") in arrays:
                     stored = arrays[key]
                     values[name] = _signs(stored, len(plain["nodes"])) if name in _CODED else stored
+            if (key := f"{index}.gaps") in arrays:
+                values["x"] *= _signs(arrays[key], len(plain["nodes"])) < 0
             all_samples.append(Samples(**values))
     return all_samples
 

@@ -123,12 +123,18 @@ def columns_figure(samples: Samples) -> Figure:
     figure, (shares, matrix) = panels.grid(
         2, 2, (side, side), left=room, bottom=max(room, 0.5), right=0.8
     )
-    shares.plot(100 * (samples.x > 0).mean(axis=0), range(size), "o", ms=4 if is_named else 1.5)
+    shares.plot(
+        100 * (samples.x > 0).sum(axis=0) / np.count_nonzero(samples.x, axis=0).clip(1),
+        range(size),
+        "o",
+        ms=4 if is_named else 1.5,
+    )
     shares.set(xlim=(-3, 103), ylim=(size - 0.5, -0.5), xlabel="Rows in which it is +1 (%)")
     with np.errstate(invalid="ignore", divide="ignore"):  # a constant column has no correlation
-        correlations = (
-            np.corrcoef(samples.x.T, dtype=np.float32) if len(samples.x) > 1 else np.eye(size)
-        )
+        x = samples.x.astype(np.float32)
+        x -= abs(x) * x.sum(axis=0) / abs(x).sum(axis=0)
+        squares = (x**2).T @ abs(samples.x).astype(np.float32)  # over the rows that a pair shares
+        correlations = x.T @ x / np.sqrt(squares * squares.T)
     correlations = np.where(np.eye(size), np.nan, correlations)
     matrix.set_facecolor(style.GREY)
     image = matrix.imshow(correlations, cmap="RdBu_r", vmin=-1, vmax=1, interpolation="none")

@@ -83,7 +83,7 @@ def message_figure(text: str) -> Figure:
 
 def short(label: str, most: int = LONGEST_LABEL) -> str:
     """A label on one line. A long one loses its middle, since names often differ at their ends."""
-    label = " ".join(label.split())
+    label = style.drawable(" ".join(label.split()))
     return label if len(label) <= most else f"{label[: most // 2]}…{label[1 - most // 2 :]}"
 
 

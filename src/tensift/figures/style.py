@@ -1,10 +1,13 @@
 """The look that all figures share, and how they are saved."""
 
 from pathlib import Path
+from unicodedata import bidirectional
 
 import matplotlib as mpl
 from cycler import cycler
 from matplotlib.figure import Figure
+from matplotlib.font_manager import findfont, get_font
+from matplotlib.text import Text
 
 # Okabe and Ito's colours, then Tol's muted ones: both sets are safe for colour-blind readers.
 PALETTE = (
@@ -34,8 +37,30 @@ mpl.rcParams.update(
 )
 
 
+_numbers: dict[str, str] = {}  # by name, of those that the font cannot draw
+
+
+def drawable(name: str) -> str:
+    """The name, or a number for it if the font lacks a letter or it runs from right to left."""
+    if name.isascii():
+        return name
+    letters = get_font(findfont("DejaVu Sans")).get_charmap()
+    if all(ord(letter) in letters and bidirectional(letter) not in ("R", "AL") for letter in name):
+        return name
+    return _numbers.setdefault(name, f"[{len(_numbers) + 1}]")
+
+
 def save(figure: Figure, *paths: Path) -> None:
-    """Write the figure to each path, without dates, so that equal results give equal files."""
+    """Write the figure to each path, without dates, so that equal results give equal files.
+
+    The key to its numbered names goes in the file's description, from where the report takes it.
+    """
+    shown = " ".join(text.get_text() for text in figure.findobj(Text)) if _numbers else ""
+    key = "; ".join(f"{number} is {name}" for name, number in _numbers.items() if number in shown)
     for path in paths:
-        undated = {"CreationDate": None} if path.suffix == ".pdf" else {}
-        figure.savefig(path, metadata={"Title": figure.get_label() or path.stem, **undated})
+        own = (
+            {"CreationDate": None, "Subject": key}
+            if path.suffix == ".pdf"
+            else {"Description": key}
+        )
+        figure.savefig(path, metadata={"Title": figure.get_label() or path.stem, **own})

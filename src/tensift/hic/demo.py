@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from tensift.containers.bins import Bins
 from tensift.containers.contacts import Cell, Contacts
 from tensift.containers.pixels import Pixels
-from tensift.tables import read_own_table
+from tensift.results import read_own_table
 
 LENGTHS = {"chr1": 60_000_000, "chr2": 48_000_000, "chr3": 36_000_000}
 RESOLUTION = 1_000_000

@@ -29,9 +29,18 @@ def methods_paragraph(fitted: Results, settings: IsingSettings, row_methods: Seq
         sentences.append(f"{start} stimulus was fitted on its own ({sizes}).")
     else:
         table = fitted[0][0]
-        sentences.append(
-            f"The {len(table.x):,} complete rows of {len(table.nodes):,} columns were coded ±1."
-        )
+        sentences.append(f"{len(table.x):,} rows of {len(table.nodes):,} columns were coded ±1.")
+        stated = {
+            "Tests used the rows in which their nodes and partners were known.": not table.x.all(),
+            "The tests allowed for dependence among the rows of a trial.": table.trials is not None,
+            "Each stratum had its own fields.": table.strata is not None,
+        }
+        sentences += [
+            text for text, holds in stated.items() if holds and settings.method != "paper"
+        ]
+        sentences += [
+            own.split(" If ")[0] for own in fitted[0][1].cautions if own.startswith("Neighbouring")
+        ]
     highest = max(order for _, fit in fitted for order in fit.orders)
     sentences += [
         MODEL,

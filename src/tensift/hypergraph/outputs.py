@@ -11,7 +11,7 @@ from tensift import __version__
 from tensift.containers.samples import Samples
 from tensift.containers.spikes import Recording
 from tensift.ising.result import Hyperedge, IsingFit, join_names
-from tensift.tables import write_table
+from tensift.results import write_table
 
 Results = Sequence[tuple[Samples, IsingFit]]
 

@@ -1,130 +1,188 @@
-"""Reads a table of two-valued columns as rows of ±1."""
+"""Reads a table of two-valued columns as rows of ±1, with 0 for what is missing."""
 
-from collections import defaultdict
-from dataclasses import replace
+from collections import Counter
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from tensift import tables
 from tensift.containers.samples import Samples
-from tensift.errors import InputError, listing, suggestion
+from tensift.errors import InputError, listing
 from tensift.hypergraph.outputs import Tally
 from tensift.hypergraph.settings import TableSettings
+from tensift.hypergraph.values import (
+    Column,
+    codings,
+    column_of,
+    signs_of,
+    spelled,
+    tick_boxes,
+    value_of,
+)
+from tensift.ising.settings import NO_COMPLETE_ROW
 
-Value = float | str  # spellings of one number, or of one word in any letter case, are one value
-
-MISSING = tables.MISSING | {"?", "."}
-# Spreadsheets' other ways to write -1.
-NUMBERS = {"(1)": -1.0, "1-": -1.0}
-LOW_WORDS = ("false", "f", "no", "n", "off", "absent", "-")
 COMMON_CODES = {0.0, 1.0, -1.0, "true", "false"}
+MOST_HEADERS = 3  # rows below the first, as survey tools write them
+FEWEST_BELOW = 10
 
 
-def read_binary_table(settings: TableSettings) -> tuple[Samples, list[Tally]]:
-    """The complete rows as ±1, with notes on the coding and on what was left out."""
-    path = Path(settings.input)
-    header = settings.header == "yes" or (settings.header == "auto" and _has_header(path))
-    table = tables.read_table(path, header=header)
-    titles = table.attrs["titles"]
-    notes = [f"Passed over these lines above the table: {listing(titles)}."] if titles else []
-    if not header:
-        notes.append("The table has no header, so its columns are named by their place.")
-    labels = {}
-    if settings.groups:
-        labels["groups"], names = pd.factorize(
-            table.pop(tables.column_named(settings.groups, list(table), path))
-        )
-    values = {name: _values(table[name]) for name in table if name not in _ignored(table, settings)}
-    left_out = dict.fromkeys(set(table) - set(values), "ignored")
-    left_out |= {name: "empty" for name, (distinct, _) in values.items() if not distinct}
-    row_names = _row_name_column(values, table)
-    if row_names:
+@dataclass(frozen=True)
+class BinaryTable:
+    samples: Samples
+    tallies: list[Tally]
+    dropped_rows: dict[str, list[Any]]
+
+
+def read_binary_table(settings: TableSettings) -> BinaryTable:
+    path, missing = Path(settings.input), set(map(value_of, settings.missing))
+    table, notes = _read(path, settings, missing)
+
+    def named(*names: str | None) -> list[str]:
+        return [tables.column_named(name, list(table), path) for name in names if name]
+
+    roles = {
+        "trials": named(settings.trials),
+        "groups": named(settings.groups),
+        "strata": named(*settings.strata, settings.groups),
+    }
+    left_out = dict.fromkeys(named(*settings.ignore), "ignored")
+    left_out |= {name: "labels of the rows" for names in roles.values() for name in names}
+    columns = {name: column_of(table[name], missing) for name in table if name not in left_out}
+    left_out |= {name: "empty" for name, own in columns.items() if not own.distinct}
+    if row_names := _row_name_column(columns, table):
         left_out[row_names] = "names of the rows"
         notes.append(f"The column '{row_names}' names the rows.")
     if empty := [name for name, reason in left_out.items() if reason == "empty"]:
         notes.append(f"Left out empty columns: {listing(empty)}.")
-    columns = {name: column for name, column in values.items() if name not in left_out}
+    columns = {name: column for name, column in columns.items() if name not in left_out}
     _check_two_valued(columns, table, path)
-    signs = _signs({name: distinct for name, (distinct, _) in columns.items()}, settings)
+    boxes = tick_boxes(columns, table)
+    if len(boxes) == table.shape[1] and not settings.transpose:
+        table = _with_unticked_rows(table, path)
+        boxes = tick_boxes({name: column_of(table[name], missing) for name in boxes}, table)
+    columns |= boxes
+    signs = signs_of({name: own.distinct for name, own in columns.items()}, settings)
+    if all(len(coding) == 1 for coding in signs.values()):
+        raise InputError(f"No column of {path} has two values.")
     # Code -1, of a missing value, picks the 0 at the end.
     x = np.column_stack(
-        [
-            np.array([*signs[name].values(), 0], np.int8)[codes]
-            for name, (_, codes) in columns.items()
-        ]
+        [np.array([*signs[name].values(), 0], np.int8)[own.codes] for name, own in columns.items()]
     )
-    complete = np.asarray(x.all(axis=1))
-    notes = [*_codings(signs), *notes, *_missing_rows(table, complete, row_names, path)]
-    if all(len(coding) == 1 for coding in signs.values()):
-        raise InputError(
-            f"No column of {path} has two values. An empty cell counts as missing: if it means "
-            "'no', fill it in."
-        )
+    reasons = _reasons_to_drop(x, table[[*roles["trials"], *roles["strata"]]], settings)
+    kept = reasons == ""
+    labels = {
+        role: np.column_stack([pd.factorize(table[name][kept])[0] for name in names])
+        for role, names in roles.items()
+        if names
+    }
     samples = Samples(
         name="",
-        x=x[complete],
+        x=x[kept],
         nodes=tuple(columns),
+        trials=labels["trials"][:, 0] if "trials" in labels else None,
+        strata=labels.get("strata"),
+        groups=labels["groups"][:, 0] if "groups" in labels else None,
+        group_names=tuple(
+            value for name in roles["groups"] for value in table[name][kept].unique()
+        ),
         units_total=len(columns),
         rows_total=len(table),
-        notes=tuple(notes),
+        notes=(*codings(signs), *notes, *_notes_on_gaps(x, kept)),
     )
-    if labels:
-        groups = labels["groups"][complete]
-        samples = replace(samples, groups=groups, group_names=tuple(names), strata=groups[:, None])
-    reasons = list(left_out.values())
-    return samples, [
-        Tally("rows", len(samples.x), {"missing value": int((~complete).sum())}),
-        Tally("columns", len(columns), {reason: reasons.count(reason) for reason in reasons}),
+    tallies = [
+        Tally("rows", int(kept.sum()), Counter(reasons[~kept].tolist())),
+        Tally("columns", len(columns), Counter(left_out.values())),
     ]
+    names = table[row_names][~kept].tolist() if row_names else [""] * int((~kept).sum())
+    return BinaryTable(
+        samples,
+        tallies,
+        {"row": table.index[~kept].tolist(), "name": names, "reason": reasons[~kept].tolist()},
+    )
 
 
-def _value(cell: str) -> Value | None:
-    word = cell.casefold()
-    if word in MISSING:
-        return None
-    number = tables.as_number(word.replace("−", "-").replace(",", "."))
-    return number if np.isfinite(number) else NUMBERS.get(word, word)
+def _read(path: Path, settings: TableSettings, missing: set[Any]) -> tuple[pd.DataFrame, list[str]]:
+    """The cells, with a column for each node."""
+    header = settings.header == "yes" or (settings.header == "auto" and _has_header(path, missing))
+    table = tables.read_table(path, header=header)
+    passed_over = table.attrs["titles"]
+    notes = (
+        []
+        if header or settings.transpose
+        else ["The table has no header, so its columns are named by their place."]
+    )
+    if settings.transpose:
+        table = _transposed(table, path, header)
+    elif header and (count := _further_headers(table, missing)):
+        passed_over += [listing(filter(None, row), 4) for row in table.to_numpy()[:count]]
+        table = table.iloc[count:]
+    if passed_over:
+        notes.insert(
+            0, f"Passed over these lines, as titles or totals: {listing(passed_over, 10)}."
+        )
+    return table, notes
 
 
-def _values(column: pd.Series) -> tuple[list[Value], np.ndarray]:
-    """A column's distinct values, and each cell's place among them: -1 if it is missing."""
-    codes, spellings = pd.factorize(column)
-    places: dict[Value, int] = {}
-    meanings = [_value(spelling) for spelling in spellings]
-    recoded = [-1 if v is None else places.setdefault(v, len(places)) for v in meanings]
-    return list(places), np.array(recoded, np.int32)[codes]
-
-
-def _has_header(path: Path) -> bool:
+def _has_header(path: Path, missing: set[Any]) -> bool:
     """Whether the first row holds anything but the values of the two-valued columns below it."""
     if tables.is_parquet(path):
         return True
     first, *below = tables.first_rows(path)
     columns = [
-        {_value(row[place]) for row in below if place < len(row)} - {None}
+        {value_of(row[place]) for row in below if place < len(row)} - {None, *missing}
         for place in range(len(first))
     ]
     coded = [place for place, seen in enumerate(columns) if 0 < len(seen) <= 2]
-    codes = set().union(COMMON_CODES, *(columns[place] for place in coded), [None])
-    strange = sum(_value(first[place]) not in codes for place in coded)
+    codes = set().union(COMMON_CODES, missing, *(columns[place] for place in coded), [None])
+    strange = sum(value_of(first[place]) not in codes for place in coded)
     # One strange cell is enough for a header such as 0, 1, 2, but not among repeated values.
     return 2 * strange >= len(coded) or (strange > 0 and len(set(first)) == len(first))
 
 
-def _ignored(table: pd.DataFrame, settings: TableSettings) -> tuple[str, ...]:
-    for name in settings.ignore:
-        if name not in table:
-            raise InputError(
-                f"{settings.input} has no column '{name}' to ignore. {suggestion(name, table)}"
-            )
-    return settings.ignore
+def _further_headers(table: pd.DataFrame, missing: set[Any]) -> int:
+    """The first rows that have, in most two-valued columns, text that never comes again."""
+    below = [column_of(table[name].iloc[MOST_HEADERS:2000], missing).distinct for name in table]
+    coded = [place for place, seen in enumerate(below) if 0 < len(seen) <= 2]
+    known = set().union(COMMON_CODES, missing, *(below[place] for place in coded), [None])
+    rows = table.iloc[: MOST_HEADERS if len(table) > FEWEST_BELOW else 0, coded].to_numpy()
+    are_headers = [
+        2 * sum(value_of(cell) not in known for cell in row) > len(coded) for row in rows
+    ]
+    return [*are_headers, False].index(False)
 
 
-def _row_name_column(
-    values: dict[str, tuple[list[Value], np.ndarray]], table: pd.DataFrame
-) -> str | None:
+def _transposed(table: pd.DataFrame, path: Path, header: bool) -> pd.DataFrame:
+    cells, names = table.to_numpy(), [f"row {row}" for row in range(1, len(table) + 1)]
+    first = set(cells[:, 0]) - {""}
+    start = int(2 * len(first - set(cells[:, 1:50].ravel())) > len(table))  # a column of names
+    if start:
+        names = [typed or name for typed, name in zip(cells[:, 0], names, strict=True)]
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+        raise InputError(f"{path} has several rows named '{repeated[0]}'. Rename all but one.")
+    turned = pd.DataFrame(
+        cells[:, start:].T, range(start + 1, table.shape[1] + 1), names, dtype=object
+    )
+    if header and len(turned) > 2:
+        turned.insert(0, "(header)", table.columns[start:], allow_duplicates=True)
+    return turned
+
+
+def _with_unticked_rows(table: pd.DataFrame, path: Path) -> pd.DataFrame:
+    """Among tick boxes, a row of nothing but separators has none ticked, and is no empty row."""
+    with tables.open_text(path) as file:
+        bare = [
+            row
+            for row, line in enumerate(file, 1)
+            if line.strip(" \n") and not line.strip(' \n\t,;|"')
+        ]
+    within = [row for row in bare if table.index[0] < row < table.index[-1]]
+    return table.reindex(table.index.union(within), fill_value="")
+
+
+def _row_name_column(values: dict[str, Column], table: pd.DataFrame) -> str | None:
     """The first column if most of its values differ, or else one in which all do."""
     for place, name in enumerate(values):
         if len(values[name][0]) > 2:
@@ -134,86 +192,36 @@ def _row_name_column(
     return None
 
 
-def _check_two_valued(
-    columns: dict[str, tuple[list[Value], np.ndarray]], table: pd.DataFrame, path: Path
-) -> None:
+def _check_two_valued(columns: dict[str, Column], table: pd.DataFrame, path: Path) -> None:
     for name, (distinct, codes) in columns.items():
         if len(distinct) > 2:
             rarest = np.flatnonzero(codes == np.bincount(codes[codes >= 0]).argmin())[0]
             raise InputError(
                 f"{path}: the column '{name}' has {len(distinct):,} values "
-                f"({listing(map(_spelled, distinct), 5)}), and may have only two. The rarest is "
-                f"'{table[name].iloc[rarest]}', in row {table.index[rarest]}. Correct it, leave "
-                "missing values empty, or leave the column out with --ignore."
+                f"({listing(map(spelled, distinct), 5)}), and may have only two. The rarest is "
+                f"'{table[name].iloc[rarest]}', in row {table.index[rarest]}. Correct it, name "
+                "it with --missing, or leave the column out with --ignore."
             )
     if len(columns) < 2:
         raise InputError(f"{path} needs at least two two-valued columns, and has {len(columns)}.")
 
 
-def _signs(columns: dict[str, list[Value]], settings: TableSettings) -> dict[str, dict[Value, int]]:
-    """Each column's values, in their order, with their signs."""
-    present = {value for values in columns.values() for value in values}
-    chosen = {_value(word) for word in settings.positive or ()}
-    if not chosen <= present:
-        raise InputError(
-            f"{settings.input} does not hold every value of --positive "
-            f"({listing(settings.positive or ())}). It holds: "
-            f"{listing(sorted(map(_spelled, present)))}."
-        )
-    signs = {}
-    elsewhere: dict[Value, int] = {}
-    for name, values in columns.items():
-        if len(values) == 2:
-            high = max(values, key=lambda v: (v in chosen, v == "+", isinstance(v, str), v))
-            if chosen >= set(values):
-                raise InputError(f"--positive names both values of the column '{name}'.")
-            signs[name] = {value: 1 if value == high else -1 for value in values}
-            elsewhere |= signs[name]
-    # A constant column follows the other columns' coding.
-    return {
-        name: signs.get(name)
-        or {values[0]: elsewhere.get(values[0], _lone_sign(values[0], chosen))}
-        for name, values in columns.items()
+def _reasons_to_drop(x: np.ndarray, labels: pd.DataFrame, settings: TableSettings) -> np.ndarray:
+    """For each row; empty if it stays."""
+    reasons = np.full(len(x), "", object)
+    reasons[(labels == "").any(axis=1).to_numpy()] = "no trial, stratum or group"
+    reasons[~(x.all(axis=1) if settings.method == "paper" else x.any(axis=1))] = "missing value"
+    if (reasons != "").all():
+        cause = NO_COMPLETE_ROW if reasons[0] == "missing value" else "No row has all its labels."
+        raise InputError(f"{settings.input}: {cause} Fill the cells in, or leave columns out.")
+    return reasons
+
+
+def _notes_on_gaps(x: np.ndarray, kept: np.ndarray) -> list[str]:
+    gaps = int((x[kept] == 0).sum())
+    notes = {
+        f"Left out {(~kept).sum():,} of {len(x):,} rows: see dropped_rows.tsv.": not kept.all(),
+        f"{gaps:,} values ({gaps / x[kept].size:.1%}) are missing. Each costs only the tests that "
+        "need it. If being missing depends on the values, weights can be biased.": gaps,
     }
-
-
-def _lone_sign(value: Value, chosen: set[Value | None]) -> int:
-    is_low = value in LOW_WORDS if isinstance(value, str) else value <= 0
-    return -1 if is_low and value not in chosen else 1
-
-
-def _spelled(value: Value) -> str:
-    return value if isinstance(value, str) else f"{value:.15g}"
-
-
-def _codings(signs: dict[str, dict[Value, int]]) -> list[str]:
-    groups = defaultdict(list)
-    for name, coding in signs.items():
-        if len(coding) == 2:
-            high, low = sorted(coding, key=coding.__getitem__, reverse=True)
-            groups[f"'{_spelled(high)}' is +1 and '{_spelled(low)}' is −1"].append(name)
-    described = "; ".join(
-        coding if len(groups) == 1 else f"{coding} in {listing(names)}"
-        for coding, names in groups.items()
-    )
-    return [f"Coding: {described}. This sets the sign of odd orders."] if groups else []
-
-
-def _missing_rows(
-    table: pd.DataFrame, complete: np.ndarray, row_names: str | None, path: Path
-) -> list[str]:
-    if complete.all():
-        return []
-    if not complete.any():
-        raise InputError(
-            f"Every row of {path} has a missing value, and missing values are never guessed. Fill "
-            "the cells in, or leave out the columns that have many with --ignore."
-        )
-    rows = [str(row) for row in table.index[~complete]]
-    if row_names:
-        names = table[row_names][~complete]
-        rows = [f"{row} ({name})" for row, name in zip(rows, names, strict=True)]
-    return [
-        f"Left out {len(rows):,} of {len(table):,} rows for missing values. By their number in the "
-        f"file: {listing(rows, 1000)}."
-    ]
+    return [text for text, applies in notes.items() if applies]

@@ -32,7 +32,8 @@ STATE_CAUTION = (
 )
 TABLE_CAUTION = (
     "A coupling is a statistical dependence, not a cause: a variable that the table lacks can make "
-    "one. The tests take the rows to be independent."
+    "one. Rows that belong together, such as one subject's, need --trials unless they are "
+    "neighbours."
 )
 
 

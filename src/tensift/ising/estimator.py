@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
-from sklearn.utils import check_array
+from sklearn.utils import Tags, check_array
 from sklearn.utils.validation import check_is_fitted
 
 from tensift.errors import InputError
@@ -45,6 +45,11 @@ class TensorIsing(IsingSettings, BaseEstimator):
             `predictable_` number.
     """
 
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
     def fit(
         self,
         x: ArrayLike,
@@ -55,8 +60,10 @@ class TensorIsing(IsingSettings, BaseEstimator):
         """Find the hyperedges. The paper's method uses neither trials nor strata.
 
         Args:
-            x: A row for each sample, coded ±1 or 0/1. A DataFrame's columns name the nodes.
-            trials: A label for each row. Rows with one label may be dependent.
+            x: A row for each sample, coded ±1 or 0/1, with NaN for a missing value. A DataFrame's
+                columns name the nodes.
+            trials: A label for each row. Rows with one label may be dependent. If there are
+                none and neighbouring rows are plainly dependent, blocks of rows serve.
             strata: One or more columns of labels. Rows with one label share their fields, and the
                 fields of several columns add.
             names: A name for each column, such as the `nodes` of `Samples`.
@@ -121,9 +128,7 @@ class TensorIsing(IsingSettings, BaseEstimator):
 
 def _signs(x: ArrayLike) -> np.ndarray:
     try:
-        rows = check_array(x, input_name="x")
+        rows = check_array(x, input_name="x", ensure_all_finite="allow-nan")
     except ValueError as error:
-        raise InputError(
-            f"x must have the shape (samples, nodes), and no missing values. {error}"
-        ) from None
-    return checked_signs(rows)
+        raise InputError(f"x must have the shape (samples, nodes). {error}") from None
+    return checked_signs(rows, gaps=True)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,9 +11,12 @@ from threadpoolctl import ThreadpoolController
 
 from tensift.containers.samples import Samples
 from tensift.errors import InputError, listing
-from tensift.ising.inputs import checked_signs, label_codes, trial_labels
+from tensift.ising.inputs import label_codes, trial_labels
 from tensift.ising.result import Difference, Hyperedge, IsingFit, replication
-from tensift.ising.settings import NO_CONTRAST, IsingSettings
+from tensift.ising.settings import NO_COMPLETE_ROW, NO_CONTRAST, IsingSettings
+
+if TYPE_CHECKING:
+    from tensift.ising.default.rows import Rows
 
 # Threads are ours to hand out, and the rounding of one BLAS thread does not depend on their number.
 BLAS = ThreadpoolController()
@@ -25,36 +29,45 @@ def fit_samples(all_samples: Sequence[Samples], settings: IsingSettings) -> list
 
 
 def fit_ising(
-    x: ArrayLike,
+    signs: np.ndarray,
     settings: IsingSettings,
     trials: ArrayLike | None = None,
     strata: ArrayLike | None = None,
     names: Sequence[str] | None = None,
     appraise: bool = True,
 ) -> IsingFit:
-    """Fit rows of ±1 or 0/1. `appraise` adds detectable weights, gains and replication."""
-    signs = checked_signs(x)
+    """Fit rows of ±1, with 0 for a gap. `appraise` adds detectable weights, gains and halves."""
     _check_work([signs.shape], settings)
     trial_codes = trial_labels(trials, len(signs))
     stratum_codes = label_codes(strata, "strata", len(signs))
+    notes = []
+    if settings.method == "paper" and not (complete := np.asarray(signs.all(axis=1))).all():
+        if not complete.any():
+            raise InputError(NO_COMPLETE_ROW)
+        notes.append(f"The paper's method left out {(~complete).sum():,} rows with missing values.")
+        signs, trial_codes, stratum_codes = signs[complete], None, None
     by_node = np.ascontiguousarray(signs.T)
     constant, duplicated = _constant_and_duplicated(by_node)
     kept = _usable(by_node)
-    halves = _halves(len(signs), trial_codes, stratum_codes) if appraise else None
     if obstacle := _obstacle(len(kept), settings):
         fit = IsingFit(method=settings.method, orders=(), skipped=obstacle)
     elif settings.method == "paper":
+        halves = _halves(len(signs), trial_codes, stratum_codes) if appraise else None
         fit = _fit_paper(by_node[kept].T, settings, halves)
     else:
         from tensift.ising.default.fit import fit_default
-        from tensift.ising.default.rows import Rows
 
-        rows = Rows(by_node[kept], trial_codes, stratum_codes)
+        rows, notes = _default_rows(by_node[kept], trial_codes, stratum_codes)
+        halves = (
+            _halves(len(signs), rows.trials if notes else trial_codes, stratum_codes)
+            if appraise
+            else None
+        )
         with BLAS.limit(limits=1):
             fit = fit_default(rows, settings, _has_state(settings, trials, strata), halves)
     fit = replace(_renumbered(fit, kept, len(by_node)), constant=constant, duplicated=duplicated)
     cautions = _column_cautions(fit, names or [str(node) for node in range(len(by_node))])
-    return replace(fit, cautions=(*cautions, *fit.cautions))
+    return replace(fit, cautions=(*cautions, *notes, *fit.cautions))
 
 
 def contrast_samples(
@@ -62,7 +75,6 @@ def contrast_samples(
 ) -> list[Difference]:
     """Compare the rows that are marked with the others. No stratum may span the two."""
     from tensift.ising.default.contrast import find_differences
-    from tensift.ising.default.rows import Rows
 
     if settings.method == "paper":
         raise InputError(NO_CONTRAST)
@@ -72,12 +84,31 @@ def contrast_samples(
     if obstacle := _obstacle(len(kept), settings):
         raise InputError(f"The two groups cannot be compared. {obstacle}")
     strata = label_codes(samples.strata, "strata", len(is_first))
-    rows = Rows(by_node[kept], trial_labels(samples.trials, len(is_first)), strata)
+    rows, _ = _default_rows(by_node[kept], trial_labels(samples.trials, len(is_first)), strata)
     with BLAS.limit(limits=1):
         found = find_differences(
             rows, is_first, settings, _has_state(settings, samples.trials, strata)
         )
     return [replace(own, nodes=tuple(kept[node] for node in own.nodes)) for own in found]
+
+
+def _default_rows(
+    x: np.ndarray, trials: np.ndarray | None, strata: np.ndarray | None
+) -> tuple["Rows", list[str]]:
+    """Without trials, blocks of rows serve as such if neighbours are dependent; a note says so."""
+    from tensift.ising.default.dependence import block_length
+    from tensift.ising.default.rows import Rows
+
+    rows = Rows(x, trials, strata)
+    if trials is not None or not (length := block_length(rows)):
+        return rows, []
+    count = max(rows.n_rows // length, 2)
+    note = (
+        f"Neighbouring rows are dependent, so the tests take {count:,} blocks of about "
+        f"{rows.n_rows // count:,} rows as their replicates. If you know the rows' trials, name "
+        "them."
+    )
+    return Rows(x, np.arange(rows.n_rows) * count // rows.n_rows, strata), [note]
 
 
 def _has_state(settings: IsingSettings, trials: ArrayLike | None, strata: ArrayLike | None) -> bool:
@@ -177,9 +208,11 @@ def _constant_and_duplicated(x: np.ndarray) -> tuple[tuple[int, ...], tuple[tupl
     constant = []
     alike: dict[bytes, list[int]] = {}
     for node, values in enumerate(x):
-        pattern = np.packbits(values != values[0])
+        pattern = np.packbits(values * values[np.argmax(values != 0)] < 0)
         if pattern.any():
-            alike.setdefault(pattern.tobytes(), []).append(node)
+            alike.setdefault(pattern.tobytes() + np.packbits(values == 0).tobytes(), []).append(
+                node
+            )
         else:
             constant.append(node)
     return tuple(constant), tuple(tuple(group) for group in alike.values() if len(group) > 1)

@@ -6,21 +6,24 @@ from numpy.typing import ArrayLike
 from tensift.errors import InputError
 
 
-def checked_signs(x: ArrayLike) -> np.ndarray:
-    """`x` as int8 of ±1, from ±1, 0/1 or booleans."""
+def checked_signs(x: ArrayLike, *, gaps: bool = False) -> np.ndarray:
+    """`x` as int8 of ±1, from ±1, 0/1 or booleans. With `gaps`, NaN is allowed, and becomes 0."""
     values = np.asarray(x)
     if values.ndim != 2 or not values.size:
         raise InputError(
             f"x must have rows of samples and columns of nodes, not shape {values.shape}."
         )
+    missing = np.isnan(values) if gaps and values.dtype.kind == "f" else np.False_
     try:
         up = values == 1
-        coded = bool(np.all(up | (values == -1)) or np.all(up | (values == 0)))
+        coded = any(np.all(up | missing | (values == low)) for low in (-1, 0))
     except TypeError:  # pandas' missing value refuses to be compared
         coded = False
     if not coded:
-        raise InputError("x must be coded ±1 or 0/1, with no missing values.")
-    return 2 * up.view(np.int8) - 1
+        raise InputError(
+            f"x must be coded ±1 or 0/1, with {'NaN for' if gaps else 'no'} missing values."
+        )
+    return (2 * up.view(np.int8) - 1) * ~missing
 
 
 def label_codes(labels: ArrayLike | None, name: str, n_rows: int) -> np.ndarray | None:

@@ -1,4 +1,7 @@
-"""The fields that go with given couplings, and the pseudolikelihood of rows under both."""
+"""The fields that go with given couplings, and the pseudolikelihood of rows under both.
+
+A missing value is 0: it is not predicted, and its hyperedges pull on no other node.
+"""
 
 from collections.abc import Mapping
 
@@ -11,16 +14,14 @@ from tensift.ising.hypergraphs import Edge
 def fitted_fields(x: np.ndarray, couplings: Mapping[Edge, float]) -> np.ndarray:
     """Each node's h of highest pseudolikelihood. Half a row of each sign keeps it finite."""
 
-    def excess(field: float, pull: np.ndarray, total: int) -> float:
-        return float(np.tanh(field + pull).sum() - total * len(x) / (len(x) + 1))
+    def field_of(values: np.ndarray, pull: np.ndarray) -> float:
+        pull, reach = pull[values != 0], np.abs(pull).max() + 20
+        total = values.sum(dtype=int) * len(pull) / (len(pull) + 1)
+        return (
+            brentq(lambda h: np.tanh(h + pull).sum() - total, -reach, reach) if len(pull) else 0.0
+        )
 
-    return np.array(
-        [
-            brentq(excess, -reach, reach, (pull, total))
-            for pull, total in zip(_pulls(x, couplings), x.sum(axis=0, dtype=int), strict=True)
-            for reach in [np.abs(pull).max() + 20]
-        ]
-    )
+    return np.array(list(map(field_of, x.T, _pulls(x, couplings))))
 
 
 def log_pseudolikelihood(
@@ -28,7 +29,7 @@ def log_pseudolikelihood(
 ) -> float:
     """The mean over rows of Σ_i log P(x_i | the other nodes)."""
     margins = 2 * x.T * (_pulls(x, couplings) + fields[:, None])
-    return float(-np.logaddexp(0, -margins).sum() / len(x))
+    return float(-np.logaddexp(0, -margins).sum(where=x.T != 0) / len(x))
 
 
 def _pulls(x: np.ndarray, couplings: Mapping[Edge, float]) -> np.ndarray:

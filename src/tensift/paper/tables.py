@@ -9,7 +9,7 @@ import pandas as pd
 
 from tensift import significance
 from tensift.paper.replicates import Row
-from tensift.tables import write_table
+from tensift.results import write_table
 
 USERS_TEXT = ("cell", "label", "area")
 _OF_A_REPLICATE = ("table", "task", "value", "out_of")

@@ -9,6 +9,7 @@ from typing import Any
 
 import yaml
 from jinja2 import Environment, StrictUndefined
+from PIL import Image
 
 from tensift import __version__
 from tensift.errors import listing
@@ -47,15 +48,14 @@ def pictures(figures: list[Path], captions: Path, summary: Summary) -> list[Pict
     Variants of a figure, such as `name_variant`, share the caption `name`.
     """
     found = []
-    for figure in figures:
-        if (
-            figure.suffix == ".png"
-            and NOTHING_TO_SHOW.encode() not in (png := figure.read_bytes())[:200]
-        ):
+    for figure in (figure for figure in figures if figure.suffix == ".png"):
+        with Image.open(figure) as image:
+            title, key = image.info.get("Title"), image.info.get("Description")
+        if title != NOTHING_TO_SHOW:
             own = max(file for file in captions.iterdir() if figure.stem.startswith(file.stem))
-            fixed = own.read_text(encoding="utf-8").replace("``", "")
-            caption = f"{fixed.strip()} {summary.captions.get(figure.stem, '')}".strip()
-            found.append(Picture(figure.stem, png, caption))
+            parts = [own.read_text(encoding="utf-8").replace("``", "").strip()]
+            parts += [summary.captions.get(figure.stem, ""), f"Key: {key}." if key else ""]
+            found.append(Picture(figure.stem, figure.read_bytes(), " ".join(filter(None, parts))))
     return found
 
 

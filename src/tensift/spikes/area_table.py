@@ -11,9 +11,9 @@ import numpy as np
 from tensift.containers.samples import Samples
 from tensift.hypergraph.outputs import Hypergraph, Results
 from tensift.ising.result import IsingFit, join_names
+from tensift.results import write_table
 from tensift.significance import wilson
 from tensift.spikes.areas import area_group, in_order, node_areas
-from tensift.tables import write_table
 
 MOST_SETS = 100_000  # of one order; beyond, areas are merged into their divisions
 POWERS = np.linspace(0, 3, 31)  # of its units' rates, by which a candidate's chance may grow

@@ -11,8 +11,8 @@ from pathlib import Path
 import numpy as np
 
 from tensift.hypergraph.outputs import join_names
+from tensift.results import write_table
 from tensift.spikes.allen_layout import FIRST_UNIT_ID, write_session
-from tensift.tables import write_table
 
 AREAS = {"VISp": 7, "VISl": 5, "CA1": 5, "DG": 3, "LGd": 4, "LP": 3}
 N_UNITS = sum(AREAS.values())

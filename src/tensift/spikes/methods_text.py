@@ -5,6 +5,7 @@ from tensift.spikes.settings import PreprocessSettings
 
 
 def row_methods(recording: Recording, settings: PreprocessSettings) -> list[str]:
+    settings = settings.for_counts_in(recording.time_resolution)
     is_paper = settings.method == "paper"
     areas = f" of {', '.join(settings.areas)}" if settings.areas else ""
     if settings.least_active is None:

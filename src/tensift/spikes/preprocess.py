@@ -48,6 +48,7 @@ def preprocess_spikes(recording: Recording, **settings: Any) -> dict[str, Sample
 
 def preprocess(recording: Recording, settings: PreprocessSettings) -> list[Samples]:
     """One `Samples` for each stimulus. One that cannot be analysed says why, in `skipped`."""
+    settings = settings.for_counts_in(recording.time_resolution)
     _check_times(recording, settings)
     stimuli = chosen_stimuli(recording, settings.stimulus)
     units = chosen_units(recording, settings.areas)

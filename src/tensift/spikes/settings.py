@@ -1,7 +1,8 @@
 """Settings for reading spikes, and for turning them into rows of ±1."""
 
-from dataclasses import dataclass
-from typing import Annotated, Literal
+from dataclasses import dataclass, replace
+from math import ceil
+from typing import Annotated, Literal, Self
 
 from msgspec import Meta
 
@@ -10,14 +11,15 @@ from tensift.settings import FILE, File, MethodSettings, SeedSettings
 TimeUnit = Literal["s", "ms", "us", "samples"]
 Positive = Annotated[float, Meta(gt=0, le=1e9)]
 PAPER_ACTIVE = 0.25
+USUAL_BIN = 0.01
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class ReadSettings:
     input: Annotated[str, FILE] = ""
-    """An NWB file, a Kilosort or Phy folder, a table of spike times or a folder of tables, binned
-    counts (.npz), or the id of an Allen session. Several, or a pattern such as `sessions/*.nwb`,
-    make a study with a data set for each."""
+    """An NWB file, a Kilosort, Phy or ALF folder, a table of spike times or a folder of tables,
+    binned counts (.npz), or the id of an Allen session. Several, or a pattern such as
+    `sessions/*.nwb`, make a study with a data set for each."""
     presentations: File = None
     """Table of trials: `start_time`, `stop_time`, `stimulus` and parameters."""
     units: File = None
@@ -77,8 +79,9 @@ class PreprocessSettings(UnitSettings, MethodSettings, SeedSettings):
     window: tuple[float, float] | None = None
     """Start and stop of the time analysed, in seconds from each presentation's onset. The whole
     presentation if unset."""
-    bin: Annotated[float, Meta(gt=0)] = 0.01
-    """Width of a time bin, in seconds."""
+    bin: Annotated[float, Meta(gt=0)] = USUAL_BIN
+    """Width of a time bin, in seconds. Counts that cannot make the default use the next wider bins
+    that they can."""
     min_rate: Annotated[float, Meta(ge=0)] = 2.0
     """Keep units with at least this many spikes a second during a stimulus."""
     min_active: Annotated[float, Meta(ge=0, le=1)] | None = None
@@ -100,6 +103,12 @@ class PreprocessSettings(UnitSettings, MethodSettings, SeedSettings):
     thin: Annotated[int, Meta(ge=1)] | None = None
     """Keep one row in this many. If unset, one time bin for each `smoothing` of the `derivative`
     coding; `paper` keeps one in 3, except for flashes."""
+
+    def for_counts_in(self, step: float) -> Self:
+        """`step` is the width of the input's own bins, or 0 for spike times."""
+        if not step or self.bin != USUAL_BIN:
+            return self
+        return replace(self, bin=round(step * ceil(USUAL_BIN / step - 1e-4), 9))
 
     @property
     def least_active(self) -> float | None:

@@ -11,9 +11,9 @@ from scipy.special import stdtr, stdtrit
 from tensift.hypergraph.summary import brief_table
 from tensift.ising.result import join_names
 from tensift.report.summary import Summary, Table
+from tensift.results import read_own_table
 from tensift.significance import wilson
 from tensift.spikes.areas import in_order, without_layer
-from tensift.tables import read_own_table
 from tensift.wording import counted
 
 EVERYWHERE = "all"

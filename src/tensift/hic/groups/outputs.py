@@ -14,7 +14,7 @@ from tensift.figures.panels import group_colours
 from tensift.hic.groups import loops
 from tensift.hic.groups.tracks import CONFIDENT, Floats, Insulation, Level
 from tensift.report.summary import Summary
-from tensift.tables import write_table
+from tensift.results import write_table
 from tensift.wording import base_pairs, natural_key
 
 Rows = list[dict[str, str]]

@@ -22,7 +22,7 @@ from tensift.hic.settings import ReadSettings
 from tensift.parallel import thread_map
 from tensift.progress import track
 from tensift.report.summary import Summary, Table
-from tensift.tables import read_own_table, write_table
+from tensift.results import read_own_table, write_table
 from tensift.wording import base_pairs, counted
 
 INDEX = "groups.tsv"

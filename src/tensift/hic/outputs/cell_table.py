@@ -14,7 +14,8 @@ from tensift.containers.contacts import Contacts
 from tensift.hdf5 import open_hdf5
 from tensift.hic.outputs.coolers import hdf5_name
 from tensift.hic.outputs.map_plan import bin_width
-from tensift.tables import MISSING, as_number, write_table
+from tensift.results import write_table
+from tensift.tables import MISSING, as_number
 from tensift.wording import natural_key
 from tensift.zits.model import FittedModel
 from tensift.zits.quality import Quality

@@ -14,7 +14,7 @@ from tensift.containers.rebin import OTHER_CHROMOSOME
 from tensift.errors import InputError, listing
 from tensift.hic.read.genome import DEFAULT_RESOLUTION, Genome, default_resolution
 from tensift.hic.read.inputs import InputFile, check_cell_count
-from tensift.hic.read.list_layout import recognise
+from tensift.hic.read.list_layout import recognise, with_barcodes
 from tensift.hic.read.list_rows import UNMAPPED, Coder, Rows, read_head, read_rows
 from tensift.hic.read.pixel_sums import PixelSums
 from tensift.hic.read.source import BLACKLISTED, MIRRORED, TOO_CLOSE, MirrorCheck, Target
@@ -29,6 +29,7 @@ DUPLICATE = "duplicate"
 MANY_STRAYS = 20
 STRAY_SHARE = 0.001
 MAX_SEQUENCES = 100_000
+LABEL_LINES = 50_000  # enough for the barcodes of unsorted cells to repeat
 
 
 class ListSource:
@@ -37,6 +38,11 @@ class ListSource:
         self.dropped: Counter[str] = Counter()
         comments, lines, sizes = read_head(file.path)
         self._layout = recognise(file.path, comments, lines, settings)
+        if self._layout.spare_label is not None:
+            self._layout = with_barcodes(
+                file.path, self._layout, read_head(file.path, LABEL_LINES)[1]
+            )
+        self.notes = list(self._layout.notes)
         self._skip_bytes = sum(sizes[: self._layout.lines_above])
         self._has_sizes = bool(self._layout.lengths or settings.chrom_sizes)
         self._has_barcodes = "cell" in self._layout.columns
@@ -64,7 +70,9 @@ class ListSource:
             sums = self._sum_up(target, barcodes, mirror, upper_only=True)
         self._check_strays(sums.contacts_read.sum(), target.bins)
         for barcode in sorted(barcodes, key=natural_key):
-            name = self.file.cell_name(barcode if self._has_barcodes else None)
+            # A guessed column that names one cell leaves that to the file, as any other list does.
+            is_one = self._layout.spare_label is not None and len(barcodes) == 1
+            name = self.file.cell_name(barcode if self._has_barcodes and not is_one else None)
             yield Cell(name, *sums.of_cell(barcodes[barcode]))
 
     def _rows(self, chrom_code: Coder, cell_code: Coder) -> Iterator[Rows]:

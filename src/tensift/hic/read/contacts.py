@@ -87,24 +87,44 @@ def _open_share(settings: ReadSettings, part: int, parts: int) -> tuple[list[Sou
 
 def _open_all(files: Sequence[InputFile], settings: ReadSettings) -> tuple[list[Source], list[str]]:
     sources: list[Source] = []
-    others: dict[str, NotContactsError] = {}
+    others: list[tuple[InputFile, InputError]] = []
+    listed = {file.cell_name() for file in files if not file.is_unlisted}
     for file in track(files, "Checking files", len(files)):
         try:
-            sources.append(_open(file, settings))
-        except NotContactsError as error:
-            if not file.may_be_other:
+            # Such a file is more likely an index or a copy of that cell than a cell of its own.
+            if file.is_unlisted and (not file.path.is_file() or file.path.stem in listed):
+                raise NotContactsError(f"{file.path} is no contact file.")
+            source = _open(file, settings)
+            if file.is_unlisted and not any(
+                own.lengths or own.resolution for own in source.genomes()
+            ):
+                raise NotContactsError(f"{file.path} holds no contacts.")
+            sources.append(source)
+        except InputError as error:
+            if not (
+                file.is_unlisted or (file.may_be_other and isinstance(error, NotContactsError))
+            ):
                 raise
-            others[file.path.name] = error
+            others.append((file, error))
     # A folder may hold a few notes and tables. More are cells, in a layout that we must be told.
-    if others and (not sources or len(others) > 5):
-        raise next(iter(others.values()))
-    note = f"These files in the folder hold no contact list, and were not read: {listing(others)}."
-    return sources, [note] if others else []
+    tables = [error for file, error in others if not file.is_unlisted]
+    if others and (not sources or len(tables) > 5):
+        raise tables[0] if tables else others[0][1]
+    names = listing(file.path.name for file, _ in others)
+    notes = [
+        f"These files in the folder are no cells in a known format, and were not read: {names}."
+    ] * bool(others)
+    return sources, notes + list(dict.fromkeys(note for source in sources for note in source.notes))
 
 
 def _open(file: InputFile, settings: ReadSettings) -> Source:
-    if file.is_cooler:
+    """Each reader's library is loaded only if it is needed."""
+    if file.format == "cooler":
         return CoolerSource(file, settings)
+    if file.format == "hic":
+        from tensift.hic.read.juicer import JuicerSource
+
+        return JuicerSource(file, settings)
     from tensift.hic.read.contact_list import ListSource
 
     return ListSource(file, settings)
@@ -130,7 +150,7 @@ def _cells(
 
     readings: Iterable[Iterable[Cell]] = (source.read(target) for source in sources)
     # Unzipping and parsing release the GIL, unlike HDF5. A file of many cells is streamed instead.
-    if not any(source.file.is_cooler or None in source.names for source in sources):
+    if not any(source.file.format != "list" or None in source.names for source in sources):
         readings = thread_map(list, readings)
     cells = chain.from_iterable(map(annotated, sources, readings))
     return track(cells, "Reading cells", sum(len(source.names) for source in sources))

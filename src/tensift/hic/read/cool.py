@@ -1,6 +1,5 @@
 """Reads .cool, .mcool and .scool files, and the cooler that a URI names."""
 
-import math
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
@@ -12,16 +11,14 @@ import numpy as np
 from tensift.containers.bins import Bins
 from tensift.containers.contacts import Cell
 from tensift.containers.pixels import Pixels
-from tensift.containers.rebin import OTHER_CHROMOSOME, move, without
+from tensift.containers.rebin import without
 from tensift.errors import InputError, listing
 from tensift.hdf5 import read_hdf5
-from tensift.hic.read.genome import DEFAULT_RESOLUTION, Genome
+from tensift.hic.read.genome import Genome, choose_width
 from tensift.hic.read.inputs import InputFile
 from tensift.hic.read.source import (
-    BLACKLISTED,
     FEWEST_MIRRORED,
     MIRRORED,
-    TOO_CLOSE,
     MirrorCheck,
     Target,
     whole_counts,
@@ -35,7 +32,7 @@ MAX_FILE_BINS = 20_000_000
 
 class CoolerSource:
     def __init__(self, file: InputFile, settings: ReadSettings) -> None:
-        self.file = file
+        self.file, self.notes = file, list[str]()
         self.dropped: Counter[str] = Counter()
         self._resolution = 0  # set where an .mcool leaves the choice to us
         self._bins: list[Bins] = []
@@ -66,7 +63,7 @@ class CoolerSource:
                 cooler, owner = root[group], self._owner(group)
                 pixels = _read_pixels(cooler, bins, owner)
                 upper = self._unmirrored(pixels, cooler)
-                kept = self._moved(upper, bins, target, owner)
+                kept = target.moved(upper, bins, owner, self.dropped)
                 yield Cell(str(name), kept.tidy(), pixels.total())
 
     def _owner(self, group: str) -> str:
@@ -94,18 +91,15 @@ class CoolerSource:
         return [(self.file.cell_name(name), f"{home.name.rstrip('/')}/{name}") for name in names]
 
     def _choose_level(self, levels: h5py.Group, resolution: int | None) -> str:
-        """The coarsest level of an .mcool from which the resolution can be made."""
-        groups = {int(level.attrs["bin-size"]): level.name for level in levels.values()}
-        wanted = resolution or DEFAULT_RESOLUTION
-        if divisors := [width for width in groups if wanted % width == 0]:
-            self._resolution = wanted if len(groups) > 1 else 0
-            return groups[max(divisors)]
-        if resolution:
-            raise InputError(
-                f"{self.file.path} has bins of {listing(sorted(groups))} bp, and --resolution "
-                f"{resolution} is a multiple of none of them."
-            )
-        return groups[min(groups, key=lambda width: abs(math.log(width / wanted)))]
+        # A level with one bin for each chromosome states no width, but its name does.
+        groups = {
+            int(
+                name if levels.name.endswith("resolutions") else level.attrs["bin-size"]
+            ): level.name
+            for name, level in levels.items()
+        }
+        width, self._resolution = choose_width(list(groups), resolution, self.file.path)
+        return groups[width]
 
     def _read_bins(self, root: h5py.File) -> list[Bins]:
         # The cells of an .scool link to one table, which is read once.
@@ -128,19 +122,6 @@ class CoolerSource:
         if check.is_full_matrix(1 if is_square else FEWEST_MIRRORED):
             return without(pixels, below, self.dropped, MIRRORED)
         return pixels
-
-    def _moved(self, pixels: Pixels, bins: Bins, target: Target, owner: str) -> Pixels:
-        """Filter on the file's own bins, which are the finest known, then move to the target's."""
-        dropped = self.dropped
-        new_bin, listed = target.route_of(bins, owner)
-        if listed is not None:
-            either = listed[pixels.bin1] | listed[pixels.bin2]
-            pixels = without(pixels, either, dropped, BLACKLISTED)
-        if shortest := target.settings.min_distance:
-            cis = bins.chrom_of_bin[pixels.bin1] == bins.chrom_of_bin[pixels.bin2]
-            span = np.abs(bins.start[pixels.bin2] - bins.start[pixels.bin1])
-            pixels = without(pixels, cis & (span < shortest), dropped, TOO_CLOSE)
-        return pixels if new_bin is None else move(pixels, new_bin, dropped, OTHER_CHROMOSOME)
 
 
 def _coolers_in(group: h5py.Group) -> Iterator[str]:

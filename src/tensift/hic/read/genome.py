@@ -1,7 +1,9 @@
 """One set of bins for cells whose files each describe the genome in their own way."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 from tensift.containers.bins import Bins, chrom_key, is_conventional
 from tensift.containers.rebin import are_fragments, lengths_conflict
@@ -41,6 +43,19 @@ class Genome:
 def default_resolution(width: int) -> int:
     """The input's own bin width if it is coarse enough, or else its multiple nearest to 1 Mb."""
     return width if width >= FINEST_KEPT else width * round(DEFAULT_RESOLUTION / width)
+
+
+def choose_width(widths: list[int], resolution: int | None, path: Path) -> tuple[int, int]:
+    """The coarsest of a file's levels that can make the resolution, and that, if we chose it."""
+    wanted = resolution or DEFAULT_RESOLUTION
+    if divisors := [width for width in widths if wanted % width == 0]:
+        return max(divisors), wanted if len(widths) > 1 else 0
+    if resolution:
+        raise InputError(
+            f"{path} has bins of {listing(sorted(widths))} bp, and --resolution {resolution} is a "
+            "multiple of none of them."
+        )
+    return min(widths, key=lambda width: abs(math.log(width / wanted))), 0
 
 
 def common_bins(genomes: Sequence[Genome], resolution: int | None, sizes: Genome | None) -> Bins:

@@ -5,18 +5,22 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from tensift.errors import InputError, listing, require_file
 from tensift.hic.settings import ReadSettings
+from tensift.table_layout import WORKBOOKS
 from tensift.wording import natural_key
 
 MAX_CELLS = 1_000_000
 
 COOLER_SUFFIXES = (".cool", ".mcool", ".scool", ".h5", ".hdf5")
-TABLE_SUFFIXES = (".txt", ".tsv", ".csv")
+TABLE_SUFFIXES = (".txt", ".tsv", ".csv", *WORKBOOKS)
 _EXTENSIONS = re.compile(
-    r"(\.[ms]?cool|((\.pairs|\.con)(\.txt|\.tsv)?|\.txt|\.tsv|\.csv)(\.b?gz)?)$", re.IGNORECASE
+    r"(\.[ms]?cool|\.hic|\.xlsx|(\.(pairs|con|bg2|bedpe|(all)?validpairs)(\.txt|\.tsv)?|\.txt|"
+    r"\.tsv|\.csv)(\.b?gz)?)$",
+    re.IGNORECASE,
 )
 
 CELL_ALIASES = ("cell_name", "cell_id", "barcode", "cell_barcode", "name", "sample", "sample_id")
@@ -35,10 +39,18 @@ class InputFile:
     name: str = ""  # from a sample sheet
     columns: dict[str, str] = field(default_factory=dict)  # the sheet's other columns
     may_be_other: bool = False  # a table found in a folder, which need not hold contacts
+    is_unlisted: bool = False  # found in a folder, with an ending that says nothing
 
-    @property
-    def is_cooler(self) -> bool:
-        return bool(self.group) or self.path.suffix.lower() in COOLER_SUFFIXES
+    @cached_property
+    def format(self) -> str:
+        """`cooler`, `hic` or `list`: by the file's ending, or failing that by its first bytes."""
+        suffix = self.path.suffix.lower()
+        if self.group or suffix in COOLER_SUFFIXES:
+            return "cooler"
+        if _EXTENSIONS.search(self.path.name):
+            return "hic" if suffix == ".hic" else "list"
+        with self.path.open("rb") as file:
+            return {b"\x89HDF": "cooler", b"HIC\0": "hic"}.get(file.read(4), "list")
 
     def cell_name(self, within: str | None = None) -> str:
         """The name of the file's one cell, or of the cell that it calls `within`."""
@@ -53,7 +65,9 @@ def without_extensions(name: str) -> str:
 
 def input_files(settings: ReadSettings) -> list[Path]:
     """Every file that reading depends on, each checked to exist."""
-    paths = [file.path for file in contact_files(settings)]
+    paths = [
+        file.path for file in contact_files(settings) if not file.is_unlisted or file.path.is_file()
+    ]
     named = [Path(entry) for entry in settings.input if Path(entry).is_file()]  # sample sheets
     tables = [require_file(path) for path in (settings.chrom_sizes, settings.blacklist) if path]
     return list(dict.fromkeys([*paths, *named, *tables]))
@@ -97,16 +111,18 @@ def _checked(path: Path) -> Path:
 
 def _in_folder(folder: Path, tables: set[Path]) -> list[InputFile]:
     skipped = {table.name for table in tables if table.parent == folder.resolve()}
+    paths = sorted(folder.iterdir(), key=lambda path: natural_key(path.stem))
     files = [
         InputFile(_checked(path), may_be_other=path.suffix.lower() in TABLE_SUFFIXES)
-        for path in sorted(folder.iterdir(), key=lambda path: natural_key(path.stem))
-        if _EXTENSIONS.search(path.name)
-        and not (path.name.startswith(".") or path.name in skipped or path.is_dir())
+        if _EXTENSIONS.search(path.name) and not path.is_dir()
+        else InputFile(path, may_be_other=True, is_unlisted=True)
+        for path in paths
+        if not (path.name.startswith(".") or path.name in skipped)
     ]
-    if not files:
+    if not any(file.path.is_file() for file in files):
         raise InputError(
-            f"{folder} holds no contact files (.cool, .mcool, .scool, .pairs, .con, .txt, .tsv or "
-            ".csv). Name files in subfolders, or with other endings, directly or in a sample sheet."
+            f"{folder} holds no contact files. Name files in subfolders directly, or in a sample "
+            "sheet."
         )
     return files
 
@@ -114,8 +130,13 @@ def _in_folder(folder: Path, tables: set[Path]) -> list[InputFile]:
 def _is_sheet(path: Path) -> bool:
     if path.suffix.lower() not in TABLE_SUFFIXES:
         return False
-    with path.open("rb") as file:
-        lines = file.read(2000).splitlines()[:12]
+    if path.suffix.lower() in WORKBOOKS:
+        from tensift.tables import open_text
+
+        lines = open_text(path).read(2000).encode().splitlines()[:12]
+    else:
+        with path.open("rb") as file:
+            lines = file.read(2000).splitlines()[:12]
     # A title may speak of a file, but a table that has chromosomes for columns is no sheet.
     has_path = any(_PATH_HEADER.search(line) for line in lines if line[:2] not in (b"# ", b"##"))
     return has_path and not any(map(_CONTACT_END.search, lines))

@@ -3,8 +3,9 @@
 import csv
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import combinations
 from math import gcd, isfinite, isnan
 from pathlib import Path
 
@@ -55,6 +56,8 @@ class ListLayout:
     first_position: int = 0
     is_binned: bool = False
     bin_width: int = 0  # 0 unless the first lines leave no doubt
+    spare_label: int | None = None  # a column without a header that names either reads or cells
+    notes: tuple[str, ...] = ()
 
 
 def recognise(
@@ -62,10 +65,13 @@ def recognise(
 ) -> ListLayout:
     """The layout of a list that opens with `comments`, and goes on with `lines`."""
     lengths, assembly, declared = _read_comments(path, comments)
-    is_pairs = ".pairs" in path.name.lower() or any("pairs format" in c for c in comments[:1])
-    name: str | None = settings.layout or ("pairs" if is_pairs else None)
+    is_pairs = any("pairs format" in comment for comment in comments[:1])
+    name: str | None = settings.layout or (
+        "pairs" if is_pairs or (declared and ".pairs" in path.name.lower()) else None
+    )
     # A .pairs file leaves little to work out, and thousands of files may wait.
-    separator, above, rows = _split(lines[:6] if name == "pairs" and comments else lines)
+    is_tabbed = name == "pairs" and comments and "\t" in "".join(lines[:1])
+    separator, above, rows = ("\t", 0, _cells(lines[:6], "\t")) if is_tabbed else _split(lines)
     header = declared
     if rows and all(isnan(as_number(cell)) for cell in rows[0]):
         header, rows, above = column_names(rows[0], rows[1:], separator), rows[1:], above + 1
@@ -78,8 +84,40 @@ def recognise(
         name, header = DIPC, []
     name, columns = _find_columns(path, name, header, rows, settings)
     is_binned, bin_width = _grid(name, columns, rows)
-    if is_binned and name != "schicluster" and not settings.columns:
-        _check_for_unnamed_count(path, columns, rows)
+    spare = [place for place in range(_filled_width(rows)) if place not in columns.values()]
+    is_guessed = not (header or settings.columns or settings.layout or is_pairs or name == DIPC)
+    notes, label = [], None
+    if is_binned and name != "schicluster" and "count" not in columns:
+        numbers = [
+            place
+            for place in _spare_numbers(rows, spare, columns)
+            if header or place > columns["pos2"]
+        ]
+        if is_guessed and len(numbers) == 1:
+            columns["count"] = numbers[0]
+        elif numbers and not settings.columns:
+            raise InputError(
+                f"{path} is binned, but no column is named 'count'. Name the columns of chrom1, "
+                "pos1, chrom2, pos2 and any count with --columns."
+            )
+        elif numbers:
+            notes.append(
+                "Each row counts as one contact, although the list is binned and column "
+                f"{numbers[0] + 1} holds numbers. If those are counts, add it to --columns."
+            )
+    if is_guessed and "cell" not in columns and name != "schicluster":
+        labels = [
+            p
+            for p in spare
+            if p < columns["chrom1"] or (isnan(as_number(rows[0][p])) and rows[0][p] not in "+-.")
+        ]
+        if len(labels) == 1 and len(spare) <= 2:
+            label = labels[0]
+        elif labels and name != "pairs":
+            notes.append(
+                f"The contact lists' columns {listing(p + 1 for p in labels)} were passed over. "
+                "If one names cells, give it with --barcode."
+            )
     first_position = settings.first_position
     if first_position is None:
         first_position = 0 if is_binned or name in COUNT_FROM_ZERO else 1
@@ -94,6 +132,34 @@ def recognise(
         first_position,
         is_binned,
         bin_width,
+        label,
+        tuple(notes),
+    )
+
+
+def with_barcodes(path: Path, layout: ListLayout, lines: list[str]) -> ListLayout:
+    """Take the spare column for the cells' names, unless its values differ, as reads' do."""
+    place, separator = (
+        layout.spare_label or 0,
+        None if layout.separator == SPACES else layout.separator,
+    )
+    labels = [row[place] for line in lines if len(row := line.split(separator)) >= layout.width]
+    distinct = len(set(labels))
+    if distinct > 1 and 2 * distinct > len(labels):
+        return layout
+    if distinct > 1 and 5 * distinct > len(labels):
+        ends = ",".join(
+            str(layout.columns[role] + 1) for role in (*ENDS, "count") if role in layout.columns
+        )
+        raise InputError(
+            f"Column {place + 1} of {path} could name cells or reads. Give --barcode {place + 1} "
+            f"for cells, or --columns {ends} for reads."
+        )
+    note = f"Column {place + 1} of the lists was taken to name cells. --columns overrules that."
+    return replace(
+        layout,
+        columns={**layout.columns, "cell": place},
+        notes=layout.notes + (note,) * (distinct > 1),
     )
 
 
@@ -132,12 +198,17 @@ def _split(lines: list[str]) -> tuple[str, int, list[list[str]]]:
     if re.fullmatch(r"[^,\s]+,\d+,[.\d][\t ][^,\s]+,\d+,[.\d]\s*", lines[0]):
         return DIPC, 0, [re.split(r"[,\s]", line.strip()) for line in lines]
     table = find_layout(lines[:16], header=False)
-    below = lines[table.rows_above :]
-    if table.separator == SPACES:
-        rows = csv.reader((" ".join(line.split()) for line in below), delimiter=" ")
-    else:
-        rows = csv.reader(below, delimiter=table.separator)
-    return table.separator, table.rows_above, [[cell.strip() for cell in row] for row in rows]
+    return table.separator, table.rows_above, _cells(lines[table.rows_above :], table.separator)
+
+
+def _cells(lines: list[str], separator: str) -> list[list[str]]:
+    if separator == SPACES:
+        lines, separator = [" ".join(line.split()) for line in lines], " "
+    return [
+        [cell.strip() for cell in row]
+        for line in lines
+        for row in csv.reader([line], delimiter=separator)
+    ]
 
 
 def _find_columns(
@@ -153,10 +224,15 @@ def _find_columns(
         is_higashi = {"cellid", "cellname"} & set(map(column_key, header))
         name, columns = name or ("higashi" if is_higashi else "own"), named
     else:
-        name = name or _guess(rows)
-        if name not in POSITIONAL or max(POSITIONAL[name][:4]) >= _filled_width(rows):
+        ends = POSITIONAL.get(name or "") or _ends_by_content(rows)
+        if ends is None or max(ends[:4]) >= _filled_width(rows):
             raise _unknown_layout(path, rows[0])
-        places = zip((*ENDS, "count"), POSITIONAL[name], strict=False)
+        known = {POSITIONAL[own][:4]: own for own in POSITIONAL if own != DIPC}
+        name = name or known.get(ends, "own")
+        has_count = (
+            _filled_width(rows) == 5 and ends == (0, 1, 2, 3) and isfinite(as_number(rows[0][4]))
+        )
+        places = zip((*ENDS, "count"), (*ends, 4) if has_count else ends, strict=False)
         columns = {role: place for role, place in places if place < _filled_width(rows)}
         columns |= labels
     if settings.barcode is not None:
@@ -210,26 +286,44 @@ def _filled_width(rows: list[list[str]]) -> int:
     return width
 
 
-def _guess(rows: list[list[str]]) -> str | None:
-    """The one layout that the rows fit. Further columns could be counts or barcodes: no guess."""
+def _ends_by_content(rows: list[list[str]]) -> tuple[int, ...] | None:
+    """The places of ENDS: two columns of chromosomes, each before its positions or both first."""
     rows = [row for row in rows if len(row) == len(rows[0])]
-    width = _filled_width(rows)
-    has_strands = width >= 7 and all(row[5] in "+-." and row[6] in "+-." for row in rows)
-    possible = {"bandnorm": width in (4, 5), "pairs": has_strands, "schicluster": width in (7, 8)}
-    fitting = [name for name in possible if possible[name] and _fits(rows, *POSITIONAL[name][:4])]
-    return fitting[0] if len(fitting) == 1 else None
+    columns = [[row[place] for row in rows] for place in range(_filled_width(rows))]
+    names = [set(column) - {"", "!", "*"} for column in columns]
+    numbers = [[value for value in map(as_number, own) if isfinite(value)] for own in names]
+    # Judged by most rows, so that one bad value gets its own message later.
+    positions = {
+        place
+        for place, own in enumerate(columns)
+        if 2 * sum(bool(re.fullmatch(r"\d[\d.,' eE+]*", cell)) for cell in own) >= len(rows)
+    }
+    chroms = [
+        place
+        for place, own in enumerate(names)
+        if own and own.isdisjoint("+-.") and max(numbers[place], default=0) < 1000
+    ]
 
+    def merit(ends: tuple[int, ...]) -> tuple[bool, bool, bool]:
+        one, other = names[ends[0]], names[ends[2]]
+        far = all(max(numbers[place], default=0) >= 1000 for place in ends[1::2])
+        return (
+            far,
+            all(any(map(is_conventional, own - {"0"})) for own in (one, other)),
+            not numbers[ends[0]],
+        )
 
-def _fits(rows: list[list[str]], chrom1: int, pos1: int, chrom2: int, pos2: int) -> bool:
-    """Judged by most rows, so that one bad value gets its own message later."""
-    one, other = {row[chrom1] for row in rows}, {row[chrom2] for row in rows}
-    if any(name in "+-" or as_number(name) >= 1000 for name in one | other if name):
-        return False
-    numeric = sum(row[pos1][:1].isdigit() and row[pos2][:1].isdigit() for row in rows)
-    are_chroms = bool(one & other) or any(map(is_conventional, one)) * any(
-        map(is_conventional, other)
-    )
-    return 2 * numeric >= len(rows) and bool(are_chroms)
+    fitting = [
+        ends
+        for one, other in combinations(chroms, 2)
+        for ends in [
+            (one, one + 1, other, other + 1) if other > one + 1 else (one, one + 2, other, one + 3)
+        ]
+        if set(ends[1::2]) <= positions and (names[one] & names[other] or merit(ends)[1])
+        if any(merit(ends)[::2]) or len(columns) < 6
+    ]
+    best = [ends for ends in fitting if merit(ends) == max(map(merit, fitting))]
+    return best[0] if len(best) == 1 else None
 
 
 def _unknown_layout(path: Path, row: list[str]) -> NotContactsError:
@@ -251,13 +345,18 @@ def _grid(name: str, columns: Mapping[str, int], rows: list[list[str]]) -> tuple
     if step % 500:
         return False, 0
     is_certain = step > 0 and len(positions) >= LOCI_FOR_A_GRID
-    return is_certain or "count" in columns, step * is_certain
+    return is_certain or "count" in columns or (step > 0 and len(positions) > 3), step * is_certain
 
 
-def _check_for_unnamed_count(path: Path, columns: Mapping[str, int], rows: list[list[str]]) -> None:
-    spare = [cell for place, cell in enumerate(rows[0]) if place not in columns.values()]
-    if "count" not in columns and any(isfinite(as_number(cell)) for cell in spare):
-        raise InputError(
-            f"{path} is binned, but no column is named 'count'. Name the columns of chrom1, pos1, "
-            "chrom2, pos2 and any count with --columns."
+def _spare_numbers(
+    rows: list[list[str]], spare: list[int], columns: Mapping[str, int]
+) -> list[int]:
+    """The spare columns of numbers, but for the ends of bins, which follow their starts."""
+    starts = (columns["pos1"], columns["pos2"])
+
+    def is_end(place: int) -> bool:
+        return (
+            place - 1 in starts and as_number(rows[0][place]) >= as_number(rows[0][place - 1]) + 500
         )
+
+    return [place for place in spare if isfinite(as_number(rows[0][place])) and not is_end(place)]

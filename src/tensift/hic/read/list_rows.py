@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, fields
-from io import TextIOWrapper
+from io import BytesIO, TextIOWrapper
 from itertools import islice
 from pathlib import Path
 from typing import IO, Any
@@ -19,7 +19,8 @@ from tensift.errors import InputError
 from tensift.hic.read.list_layout import DIPC, ListLayout, NotContactsError
 from tensift.hic.read.regions import MAX_POSITION
 from tensift.hic.read.source import whole_counts
-from tensift.table_layout import SPACES
+from tensift.table_layout import SPACES, WORKBOOKS
+from tensift.tables import open_text
 
 HEAD_LINES = 60
 BLOCK_BYTES = 4 << 20
@@ -56,12 +57,15 @@ class Rows:
 def _opened(path: Path) -> Iterator[IO[bytes]]:
     opener: Any = igzip.open if path.suffix.lower() in (".gz", ".bgz") else open
     try:
-        with opener(path, "rb") as file:
+        is_workbook = path.suffix.lower() in WORKBOOKS
+        with (
+            BytesIO(open_text(path).read().encode()) if is_workbook else opener(path, "rb") as file
+        ):
             yield file
     except UnicodeDecodeError:
         raise NotContactsError(
             f"{path} is neither a cooler nor a contact list in UTF-8 text. A gzipped file's name "
-            "must end in .gz; convert a .hic file with hic2cool, and a .bam with pairtools."
+            "must end in .gz; convert a .bam with pairtools."
         ) from None
     except (OSError, EOFError, isal_zlib.error) as error:  # type: ignore[misc]
         raise InputError(
@@ -69,7 +73,7 @@ def _opened(path: Path) -> Iterator[IO[bytes]]:
         ) from None
 
 
-def read_head(path: Path) -> tuple[list[str], list[str], list[int]]:
+def read_head(path: Path, count: int = HEAD_LINES) -> tuple[list[str], list[str], list[int]]:
     """The opening comment lines, the next few lines, and the size in bytes of each of these."""
     with _opened(path) as file:
         text = TextIOWrapper(file, encoding="utf-8", newline="")
@@ -82,7 +86,7 @@ def read_head(path: Path) -> tuple[list[str], list[str], list[int]]:
                 break
         else:
             comments = len(head)
-        head += islice(lines, HEAD_LINES)
+        head += islice(lines, count)
     if any("\0" in line for line in head):
         raise NotContactsError(f"{path} is neither a cooler nor a contact list in UTF-8 text.")
     sizes = [len(line.encode()) for line in head]

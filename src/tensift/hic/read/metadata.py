@@ -7,6 +7,7 @@ from tensift.containers.contacts import Contacts
 from tensift.errors import InputError, listing
 from tensift.hic.read.inputs import CELL_ALIASES, without_extensions
 from tensift.hic.settings import MetadataSettings
+from tensift.results import as_typed
 from tensift.tables import match_columns, read_table
 from tensift.wording import counted
 
@@ -55,7 +56,10 @@ def contrasted(typed: Sequence[str], groups: Sequence[str]) -> tuple[int, int]:
 
 
 def _read_columns(path: str, cells: Sequence[str]) -> Columns:
-    table = read_table(path)
+    table = read_table(path, optional=["cell"], aliases={"cell": CELL_ALIASES})
+    table = table.rename(
+        columns={name: typed for name, typed in table.attrs["headers"].items() if typed}
+    ).map(as_typed)
     key = _name_column(table, cells, path)
     names = _as_cells(list(table[key]), cells)
     first_rows: dict[str, int] = {}

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from tensift.containers.bins import Bins
 from tensift.containers.contacts import Cell
 from tensift.containers.pixels import MAX_COUNT, Pixels
-from tensift.containers.rebin import BinMap, bin_map
+from tensift.containers.rebin import OTHER_CHROMOSOME, BinMap, bin_map, move, without
 from tensift.errors import InputError
 from tensift.hic.read.genome import Genome
 from tensift.hic.read.inputs import InputFile
@@ -36,7 +36,19 @@ class Target:
     blacklist: Blacklist | None
     _routes: dict[Bins, Route] = field(default_factory=dict)
 
-    def route_of(self, bins: Bins, owner: str) -> Route:
+    def moved(self, pixels: Pixels, bins: Bins, owner: str, dropped: Counter[str]) -> Pixels:
+        """Filter on the file's own bins, which are the finest known, then move to the target's."""
+        new_bin, listed = self._route_of(bins, owner)
+        if listed is not None:
+            either = listed[pixels.bin1] | listed[pixels.bin2]
+            pixels = without(pixels, either, dropped, BLACKLISTED)
+        if shortest := self.settings.min_distance:
+            cis = bins.chrom_of_bin[pixels.bin1] == bins.chrom_of_bin[pixels.bin2]
+            span = np.abs(bins.start[pixels.bin2] - bins.start[pixels.bin1])
+            pixels = without(pixels, cis & (span < shortest), dropped, TOO_CLOSE)
+        return pixels if new_bin is None else move(pixels, new_bin, dropped, OTHER_CHROMOSOME)
+
+    def _route_of(self, bins: Bins, owner: str) -> Route:
         """Where each of a file's bins goes, and which of them are blacklisted."""
         if bins not in self._routes:
             listed = None
@@ -56,6 +68,7 @@ class Source(Protocol):
 
     file: InputFile
     dropped: Counter[str]  # contacts that reading left out, by reason
+    notes: list[str]  # for the report
     # The cells' names; None stands for the cells of barcodes, which only reading reveals.
     names: list[str | None]
 

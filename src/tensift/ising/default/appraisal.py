@@ -61,7 +61,7 @@ def _log_pseudolikelihood(base: Model, trained: Model, nodes: list[int]) -> np.n
 
     def of_node(node: int) -> np.ndarray:
         theta, own = trained.nodes[node].theta, base.rows.of[node]
-        log_odds = np.array(list(theta.values()), np.float32) @ base.features(node, theta)
+        log_odds = np.array(list(theta.values()), np.float32) @ base.features(node, theta, own)
         miss = abs(own.residual(own.shifted(base.nodes[node].odds, log_odds)))
         return np.log(np.maximum(1 - miss, 1e-6))
 

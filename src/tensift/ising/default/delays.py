@@ -25,7 +25,7 @@ def delayed_pairs(rows: Rows, weights: Mapping[Edge, float]) -> set[Edge]:
 
     @cache
     def centred(node: int) -> np.ndarray:
-        values = rows.x[node] - rows.means[node]
+        values = rows.deviations(node)
         for factor in np.delete(rows.factors, rows.window_factor or 0, axis=0):
             values -= (np.bincount(factor, values) / np.bincount(factor)).astype(np.float32)[factor]
         return values

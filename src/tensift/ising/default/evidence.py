@@ -11,7 +11,7 @@ import numpy as np
 
 from tensift.ising.default.kernels import test_last_feature
 from tensift.ising.default.model import RIDGE, STALE_STEP, Curvature, Model, by_node
-from tensift.ising.default.rows import Rows, Weights
+from tensift.ising.default.rows import Rows, Weights, variances_of
 from tensift.ising.hypergraphs import Edge
 
 FEW_COINCIDENCES = 20
@@ -41,7 +41,7 @@ class _NodeTest:
 
 def is_rare(rows: Rows, edge: Edge) -> bool:
     """Whether a group's rarest state would hardly occur by chance. Free subsets would hide it."""
-    chances = (1 - np.abs(rows.means[list(edge)])) / 2
+    chances = (1 - np.abs(rows.means[list(edge)])) / 2 * rows.known[list(edge)]
     return len(edge) > 2 and rows.n_rows * chances.prod() < FEW_COINCIDENCES
 
 
@@ -128,7 +128,7 @@ class _Regression:
     """One node's regression, as it is probed for hyperedges."""
 
     def __init__(self, model: Model, node: int) -> None:
-        self.model, self.node, self.rows = model, node, model.rows.of[node]
+        self.model, self.node, self.rows = model, node, model.nodes[node].rows
         self.fit, self.curvature = model.nodes[node], model.curvature(node)
         self._partners: dict[int, np.ndarray] = {}
 
@@ -136,7 +136,7 @@ class _Regression:
         others = [other for other in edge if other != self.node]
         share = -1 if len(edge) == 2 else 1 / len(others)
         if is_rare(self.model.rows, edge):  # centring in strata would cost much of its few rows
-            probe = self.model.features(self.node, [edge])
+            probe = self.model.features(self.node, [edge], self.rows)
         else:
             probe = np.prod([self._instrument(other, share) for other in others], axis=0)[None]
         odds, weights, makeup = self._null(edge, probe)
@@ -170,7 +170,7 @@ class _Regression:
         for edge in edges:
             members = [self._centred(other) for other in edge if other != partner]
             pull += theta[edge] * (members[0] if len(members) == 1 else np.prod(members, axis=0))
-        variance = 1 - (self.model.rows.x[partner][self.rows.live] - centred) ** 2
+        variance = variances_of(self.model.rows.x[partner][self.rows.live], centred)
         return centred + share * variance * np.tanh(pull / 2)
 
     def _null(self, edge: Edge, probe: np.ndarray) -> tuple[np.ndarray, Weights, np.ndarray]:
@@ -178,7 +178,9 @@ class _Regression:
         fit, curvature = self.fit, self.curvature
         if edge in fit.theta and is_rare(self.model.rows, edge):
             # Without its few rows the other terms would move far, so they are fitted again.
-            fit = self.model.refit(self.node, [other for other in fit.theta if other != edge])
+            fit = self.model.refit(
+                self.node, [other for other in fit.theta if other != edge], self.rows
+            )
             curvature = self.model.curvature(self.node, fit)
         if edge not in fit.theta:
             overlap = curvature.features @ (curvature.weights.variance * probe[0])

@@ -54,7 +54,7 @@ def fit_default(
         thresholds={order: levels.largest_threshold(order, n_found) for order in levels.orders},
         state_factors=len(model.state),
         state_coupling=tuple(float(fit.response[0]) for fit in model.nodes if len(fit.response)),
-        predictable=tuple(np.flatnonzero(abs(model.residuals).max(axis=1) < 2 * CERTAIN).tolist()),
+        predictable=_predictable(model),
         cautions=_cautions(found),
     )
     if halves is None:
@@ -100,6 +100,14 @@ def find_hyperedges(
         for edge in sorted(passing, key=lambda edge: (len(edge), -z[edge], edge))
     )
     return Findings(search, settled, hyperedges, delayed)
+
+
+def _predictable(model: Model) -> tuple[int, ...]:
+    """Gaps can leave a node so few rows that any would seem to be."""
+    certain = np.flatnonzero(abs(model.residuals).max(axis=1) < 2 * CERTAIN).tolist()
+    return tuple(
+        n for n in certain if not model.rows.has_gaps or len(model.nodes[n].odds) > FEW_DEGREES
+    )
 
 
 def _reported(edge: Edge, weight: float, z: float, levels: Levels) -> Hyperedge:

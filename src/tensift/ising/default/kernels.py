@@ -313,9 +313,9 @@ def _add(target: np.ndarray, multiple: np.float32, values: np.ndarray) -> None:
 
 
 @njit(cache=True, nogil=True)
-def undecided_rows(x: np.ndarray, factors: np.ndarray) -> np.ndarray:
-    """The rows that are left once no stratum of theirs has only one value of `x`."""
-    live, before = np.arange(len(x)), len(x) + 1
+def undecided_rows(x: np.ndarray, factors: np.ndarray, live: np.ndarray) -> np.ndarray:
+    """Those of `live` that are left once no stratum of theirs has only one value of `x`."""
+    before = len(x) + 1
     while len(live) < before:
         before = len(live)
         for factor in range(len(factors) - 1, -1, -1):

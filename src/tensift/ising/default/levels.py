@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import stdtr, stdtrit
 
 from tensift.ising.default.model import Model
+from tensift.ising.default.rows import variances_of
 from tensift.ising.hypergraphs import Edge
 
 SHARE_GROWTH = 4  # an order gets this many times the share of the one below: it has more candidates
@@ -76,7 +77,7 @@ def leads_of(model: Model, orders: range) -> dict[Edge, float]:
     """The groups in which every pair takes its rarer values together most clearly, with odds."""
     rows, centred = model.rows, model.centred
     scores = model.residuals @ centred.T
-    variances = 1 - (rows.x - centred) ** 2
+    variances = variances_of(rows.x, centred)
     signs = np.where(rows.means < 0, 1, -1)
     z = (scores + scores.T) / 2 * np.outer(signs, signs) / np.sqrt(variances @ variances.T + 1)
     np.fill_diagonal(z, -np.inf)

@@ -2,7 +2,8 @@
 
 Node r's log odds of +1 are its fields, plus its response to the shared state as the other nodes
 show it, plus Σ θ_e Π_{i∈e, i≠r} (x_i - mean_i) over its hyperedges e. Centring keeps a hyperedge
-from standing in for its own subsets when nodes are mostly off.
+from standing in for its own subsets when nodes are mostly off. The regression uses the rows in
+which r and its partners are known, since a gap in a partner would pass its part on to others.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -31,6 +32,7 @@ THREADED_ROWS = 20_000  # with fewer, calls are so short that handing over the G
 
 @dataclass(frozen=True, eq=False)
 class NodeFit:
+    rows: NodeRows
     theta: dict[Edge, float]
     response: np.ndarray  # to each feature of the shared state
     odds: np.ndarray  # against the observed value of each of the node's rows
@@ -55,7 +57,9 @@ class Model:
     ) -> None:
         self.rows, everyone = rows, range(rows.n_nodes)
         self.edges: frozenset[Edge] = frozenset()
-        self.nodes = list(self.map(self._fields_alone, everyone, "Fitting fields"))
+        self.nodes = list(
+            self.map(lambda node: _fields_alone(rows.of[node]), everyone, "Fitting fields")
+        )
         self.centred = self._residuals()  # x less its expectation from the strata alone
         self.variances = mean_squares(self.centred)
         self.shared = state(rows, self.centred) if state else State(np.zeros((rows.n_nodes, 0)))
@@ -84,24 +88,28 @@ class Model:
         apply = thread_map if self.rows.n_rows >= THREADED_ROWS else map
         return track(apply(function, nodes), label, len(nodes))
 
-    def features(self, node: int, edges: Iterable[Edge]) -> np.ndarray:
-        edges, own = list(edges), self.rows.of[node]
+    def features(self, node: int, edges: Iterable[Edge], own: NodeRows) -> np.ndarray:
+        edges = list(edges)
         features = np.ones((len(edges), len(own.x)), np.float32)
         for feature, edge in zip(features, edges, strict=True):
             for other in edge:
                 if other != node:
-                    feature *= self.rows.x[other][own.live] - self.rows.means[other]
+                    feature *= self.rows.deviations(other, own.live)
         return features
 
-    def state_features(self, node: int) -> np.ndarray:
+    def state_features(self, node: int, own: NodeRows) -> np.ndarray:
         """Each factor as the other nodes show it, and the first one's square."""
-        live = self.rows.of[node].live
-        others = self.state[:, live] - np.outer(self.loadings[node], self.centred[node][live])
+        others = self.state[:, own.live] - np.outer(
+            self.loadings[node], self.centred[node][own.live]
+        )
         return np.concatenate([others, others[:1] ** 2 / 4])
 
     def curvature(self, node: int, fit: NodeFit | None = None) -> Curvature:
-        fit, own = fit or self.nodes[node], self.rows.of[node]
-        features = np.concatenate([self.features(node, fit.theta), self.state_features(node)])
+        fit = fit or self.nodes[node]
+        own = fit.rows
+        features = np.concatenate(
+            [self.features(node, fit.theta, own), self.state_features(node, own)]
+        )
         return _curvature(own, features, own.weigh(fit.odds))
 
     @cached_property
@@ -109,16 +117,17 @@ class Model:
         """x less its expectation given the strata and all other nodes."""
         return self._residuals() if self.edges or len(self.state) else self.centred
 
-    def refit(self, node: int, edges: list[Edge]) -> NodeFit:
+    def refit(self, node: int, edges: list[Edge], own: NodeRows | None = None) -> NodeFit:
         """Newton's method with the fields profiled out, from the node's present fit."""
+        own, start = own or self.rows.given(node, sorted(set().union(*edges))), self.nodes[node]
         if not edges and not len(self.state):
-            return self._fields_alone(node)
-        start, own = self.nodes[node], self.rows.of[node]
+            return _fields_alone(own)
+        start = start if start.rows is own else _fields_alone(own)
         odds = start.odds
         if dropped := sorted(start.theta.keys() - set(edges)):
             lost = np.array([start.theta[edge] for edge in dropped], np.float32)
-            odds = own.shifted(odds, -lost @ self.features(node, dropped))
-        features = np.concatenate([self.features(node, edges), self.state_features(node)])
+            odds = own.shifted(odds, -lost @ self.features(node, dropped, own))
+        features = np.concatenate([self.features(node, edges, own), self.state_features(node, own)])
         values = np.zeros(len(features))
         known = np.r_[[start.theta.get(edge, 0.0) for edge in edges], start.response]
         values[: len(known)] = known
@@ -126,17 +135,17 @@ class Model:
         damped_newton.py_func(fit, _Refit.direction, _Refit.largest_change, _Refit.move, TOLERANCE)
         z = values / np.sqrt(fit.covariance.diagonal())
         theta, wald = (dict(zip(edges, part.tolist(), strict=False)) for part in (values, z))
-        return NodeFit(theta, values[len(edges) :], fit.odds, wald)
-
-    def _fields_alone(self, node: int) -> NodeFit:
-        own = self.rows.of[node]
-        return NodeFit({}, np.zeros(0), own.shifted(np.ones(len(own.x), np.float32), 0.0), {})
+        return NodeFit(own, theta, values[len(edges) :], fit.odds, wald)
 
     def _residuals(self) -> np.ndarray:
         residuals = np.zeros(self.rows.x.shape, np.float32)
-        for row, own, fit in zip(residuals, self.rows.of, self.nodes, strict=True):
-            row[own.live] = 2 * own.residual(fit.odds)
+        for row, fit in zip(residuals, self.nodes, strict=True):
+            row[fit.rows.live] = 2 * fit.rows.residual(fit.odds)
         return residuals
+
+
+def _fields_alone(rows: NodeRows) -> NodeFit:
+    return NodeFit(rows, {}, np.zeros(0), rows.shifted(np.ones(len(rows.x), np.float32), 0.0), {})
 
 
 def _curvature(rows: NodeRows, features: np.ndarray, weights: Weights) -> Curvature:

@@ -1,5 +1,6 @@
 """The rows that the default method fits: which may be dependent, and which share their fields."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -24,12 +25,17 @@ class Weights:
 
 
 class Rows:
-    """`x` is (nodes, rows) of ±1; `trials` is (rows,) and `strata` (factors, rows) of integers."""
+    """`x` is (nodes, rows) of ±1, or 0 if missing.
+
+    `trials` is (rows,) and `strata` (factors, rows), of integers.
+    """
 
     def __init__(self, x: np.ndarray, trials: np.ndarray | None, strata: np.ndarray | None) -> None:
         self.x = np.ascontiguousarray(x, dtype=np.int8)
         self.n_nodes, self.n_rows = x.shape
-        self.means = self.x.mean(axis=1, dtype=np.float64).astype(np.float32)
+        counts = np.count_nonzero(self.x, axis=1)
+        self.known, self.has_gaps = counts / self.n_rows, bool((counts < self.n_rows).any())
+        self.means = (self.x.sum(axis=1, dtype=np.int64) / counts.clip(1)).astype(np.float32)
         self.trials = _numbered(np.arange(self.n_rows) if trials is None else trials)
         self.n_trials = int(self.trials.max()) + 1
         self.dependent = self.n_trials < self.n_rows
@@ -40,6 +46,16 @@ class Rows:
         # Short runs of one trial's rows can be conditioned on exactly. One factor may be those.
         self.window_factor = next(filter(self._is_windows, range(len(self.factors))), None)
         self.of = [NodeRows(self, node) for node in range(self.n_nodes)]
+
+    def given(self, node: int, others: Iterable[int]) -> "NodeRows":
+        """The node's rows in which these others are known too."""
+        gapped = [other for other in others if self.known[other] < 1 and other != node]
+        return NodeRows(self, node, gapped) if gapped else self.of[node]
+
+    def deviations(self, node: int, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
+        """From the node's mean, which also stands for what is missing."""
+        values = self.x[node][rows]
+        return values - self.means[node] * (abs(values) if self.has_gaps else 1)
 
     def _is_windows(self, factor: int) -> bool:
         labels = self.factors[factor]
@@ -73,10 +89,13 @@ class NodeRows:
     A unit that is mostly silent has few, since a window without a spike gives its rows away.
     """
 
-    def __init__(self, rows: Rows, node: int) -> None:
-        live = kernels.undecided_rows(rows.x[node], rows.factors)
-        self.live = live if 0 < len(live) < rows.n_rows else slice(None)
-        self.x, self.clusters = rows.x[node, self.live], rows.clusters[self.live]
+    def __init__(self, rows: Rows, node: int, needed: Sequence[int] = ()) -> None:
+        known = np.flatnonzero(rows.x[[node, *needed]].all(axis=0))
+        live = kernels.undecided_rows(rows.x[node], rows.factors, known.copy())
+        # Rows that are all decided say nothing, but keep every array in shape.
+        live = live if len(live) else known if len(known) else np.zeros(1, np.int64)
+        self.live = live if len(live) < rows.n_rows else slice(None)
+        self.x, self.clusters = rows.x[node, self.live] | 1, rows.clusters[self.live]
         self.n_clusters = rows.n_clusters
         own = [_numbered(factor[self.live]) for factor in rows.factors]
         self.windows = np.zeros(0, np.int64)
@@ -130,3 +149,8 @@ class NodeRows:
 
 def _numbered(labels: np.ndarray) -> np.ndarray:
     return (np.cumsum(np.bincount(labels) > 0) - 1)[labels]
+
+
+def variances_of(x: np.ndarray, centred: np.ndarray) -> np.ndarray:
+    """Of each value, given the expectation that `centred` lacks. A missing one has none."""
+    return abs(x) - (x - centred) ** 2

@@ -13,6 +13,7 @@ import numpy as np
 from numba import njit
 
 from tensift.ising.default.model import Model, mean_squares
+from tensift.ising.default.rows import variances_of
 from tensift.ising.hypergraphs import Edge, node_sets
 from tensift.parallel import thread_map
 from tensift.progress import track
@@ -42,7 +43,7 @@ class Moments:
         expected, observed = np.zeros((2, rows.n_nodes, rows.n_nodes), np.float32)
         for start in range(0, rows.n_rows, ROWS):
             part = centred[:, start : start + ROWS]
-            squares, variances = part**2, 1 - (rows.x[:, start : start + ROWS] - part) ** 2
+            squares, variances = part**2, variances_of(rows.x[:, start : start + ROWS], part)
             expected += variances @ variances.T
             observed += squares @ squares.T
         by_chance = rows.n_rows * np.outer(model.variances, model.variances)

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.linalg import eigh
 from scipy.special import ndtri
 
-from tensift.ising.default.rows import Rows
+from tensift.ising.default.rows import Rows, variances_of
 
 FEWEST_NODES = 8  # fewer cannot tell a common drive from a group
 PARTNERS = 4  # so many of a node's pairs, or a quarter, may be interactions and shape no factor
@@ -56,7 +56,7 @@ def shared_state(rows: Rows, centred: np.ndarray) -> State:
 def _pair_scores(rows: Rows, centred: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each pair's coupling, times a precision for each of its nodes, with noise of variance 1."""
     halves = [own @ own.T for own in (centred[:, rows.trials % 2 == half] for half in (0, 1))]
-    variances = 1 - (rows.x - centred) ** 2
+    variances = variances_of(rows.x, centred)
     precision = np.sqrt(variances.sum(axis=1, dtype=float) + 1) / rows.n_rows**0.25
     by_chance = np.outer(precision, precision)
     # Nodes that vary in different strata say little of their coupling.

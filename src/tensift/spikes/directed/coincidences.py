@@ -55,28 +55,30 @@ def joint_effect(grid: Grid, one: Input, other: Input, target: np.ndarray) -> Jo
     # At each tick of each response, the target's rate at that time from a lone arrival.
     ticks = start[:, None] + np.arange((stop - start).max())
     inside = ticks < stop[:, None]
-    profiles = [grid.correlogram(own, target) / len(own) for own in lone]
+    profiles = np.array(
+        [
+            grid.correlogram(own - each.lag, target) / len(own)
+            for own, each in zip(lone, inputs, strict=True)
+        ]
+    )
     rates = np.array(
         [
             profile[grid.reach + (ticks - own[:, None])[inside]]
-            for profile, own in zip(profiles, arrivals, strict=True)
+            for profile, own in zip(profiles, spikes, strict=True)
         ]
     )
+    before_both = grid.correlogram(spikes.min(axis=0), target)
     lone_noise = rates.sum(axis=1) @ [len(seen) / len(own) for own in lone]
     squares, z, additive = float(seen @ seen), [], []
-    for edges in (list(map(grid.count, own)) for own in BASELINES_MS):
-
-        def before(times: np.ndarray, edges: list[int] = edges) -> float:
-            count = np.diff(np.searchsorted(target, np.add.outer(edges, times)), axis=0).sum()
-            return (count + 0.5) / (len(times) * (edges[1] - edges[0]))
-
-        base = before(spikes.min(axis=0))
-        usual = np.array([[before(own - each.lag)] for own, each in zip(lone, inputs, strict=True)])
+    for edges in BASELINES_MS:
+        span = slice(*(grid.reach + grid.count(edge) for edge in edges))
+        base_count = before_both[span].sum() + 0.5
+        base = base_count / len(seen) / len(before_both[span])
+        usual = profiles[:, span].mean(axis=1, keepdims=True) + 1e-9
         effects, flat = rates - usual, base * inside.sum()
         additive.append(flat + effects.sum())
         multiplied = base * np.prod(rates / usual, axis=0).sum()
         margin = TOLERANCE * abs(effects.sum(axis=1)).sum()
-        base_count = base * len(seen) * (edges[1] - edges[0])
         for (expected, by_base), side in product(
             [(additive[-1], flat), (multiplied,) * 2], (1, -1)
         ):

@@ -47,8 +47,7 @@ def fit_shapes(
             if part < len(parts):
                 chosen[part], best = -1, 0.0
                 for shape in range(len(parts[part])):
-                    _orthogonal(parts[part][shape], root, 0.0, filled, basis, row)
-                    z = _dot(row, left, n_lags + size)
+                    z = _score(parts[part][shape], root, basis[:filled], left, row)
                     z = z if part == PEAK else abs(z)  # common input makes no trough
                     if z > best:
                         chosen[part], best = shape, z
@@ -87,6 +86,20 @@ def _orthogonal(
     for column in range(len(row)):
         row[column] /= length
     return length
+
+
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+def _score(
+    shape: np.ndarray, root: np.ndarray, basis: np.ndarray, left: np.ndarray, row: np.ndarray
+) -> float:
+    """How much of what is `left` the shape would explain, beyond the basis. Overwrites `row`."""
+    n_lags = len(shape)
+    for lag in range(n_lags):
+        row[lag] = shape[lag] * root[lag]
+    square = _dot(row, row, n_lags)
+    for earlier in range(len(basis)):
+        square -= _dot(row, basis[earlier], n_lags) ** 2
+    return _dot(row, left, n_lags) / np.sqrt(max(square, 1e-12))
 
 
 @njit(fastmath=True, forceinline=True)

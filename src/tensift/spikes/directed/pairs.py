@@ -107,7 +107,9 @@ class _Fit:
         sizes = (filters**2).sum(axis=1)
         flat = counts.mean(axis=1, keepdims=True) * sizes
         z = abs(counts @ filters.T) / np.sqrt(np.minimum(flat, counts @ filters.T**2) + 1e-9)
-        hopeful = (z.max(axis=1) > self.floor) & (counts.sum(axis=1) >= LEAST_COUNTS)
+        hopeful = (z.max(axis=1) > self.floor * self.dispersion**0.5) & (
+            counts.sum(axis=1) >= LEAST_COUNTS
+        )
         tests = (self._test(pre, post) for pre in np.flatnonzero(hopeful).tolist() if pre != post)
         effects = [effect for effect in tests if effect]
         if not effects or pairs.recording.time_blocks or not len(pairs.recording.presentations):
@@ -129,7 +131,9 @@ class _Fit:
         echo, inflation = self.pairs.spread(pre, post)
         counts = both_ways(self.pairs.counts, pre, post) / inflation.max()
         correlogram = Correlogram(self.pairs.shapes, counts, echo, locked)
-        synapse = correlogram.synapse(self.costs, self.floor**2 / inflation.max())
+        synapse = correlogram.synapse(
+            self.costs, self.floor**2 * self.dispersion * inflation.min() / inflation.max()
+        )
         if synapse is None or synapse.lead < LEAST_LEAD:
             return None
         deviance = synapse.deviance * inflation.max() / inflation[synapse.shape] / self.dispersion

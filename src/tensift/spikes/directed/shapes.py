@@ -146,6 +146,12 @@ class Correlogram:
             deviance, shape, height = self._fit(level, peaks, own, opposite)
             return deviance + cost + peak_cost + opposite_cost, shape, height
 
+        # Most pairs gain little even beside the few rivals that suit them best.
+        central = [rival for rival in rivals if len(rival[1][0]) and not len(rival[2][0])]
+        without, nearest = min((fit(rival, none)[0], place) for place, rival in enumerate(central))
+        hopeful = central[max(nearest - 1, 0) : nearest + 1]
+        if without - min(fit(rival, self._plain[0])[0] for rival in hopeful) < least / 2:
+            return None
         without = min(fit(rival, none)[0] for rival in rivals)
         cost, shape, height = min(fit(rival, self._plain[0]) for rival in rivals)
         if without - cost < least:

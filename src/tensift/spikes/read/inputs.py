@@ -8,12 +8,16 @@ from typing import Literal
 from tensift.errors import InputError, listing, require_file
 from tensift.spikes.settings import ReadSettings
 
-Format = Literal["nwb", "phy", "binned", "table"]
+Format = Literal["nwb", "phy", "alf", "binned", "table"]
 
 DEFAULT_CACHE = "~/.cache/tensift"
 PHY_TIMES = "spike_times.npy"
-PHY_LABELS = ("cluster_KSLabel.tsv", "cluster_info.tsv", "cluster_group.tsv")  # the later overrule
-PHY_FILES = (PHY_TIMES, "spike_clusters.npy", "spike_templates.npy", "params.py", *PHY_LABELS)
+PHY_FILES = (PHY_TIMES, "spike_clusters.npy", "spike_templates.npy", "params.py")
+ALF_TIMES = r"spikes\.times(\.[\w-]+)?\.npy"  # a download has an id before the extension
+_ALF_FILES = r"(spikes\.(times|clusters)|clusters\.(channels|depths|acronyms?)|"
+_ALF_FILES += r"channels\.brainLocationAcronyms\w*)(\.[\w-]+)?\.npy"
+_ALF_TRIALS = "_ibl_trials.table*.pqt"
+_LABELS = r"cluster_\w+\.[ct]sv|clusters\.metrics(\.[\w-]+)?\.(pqt|csv)"
 # What a table in a folder may be called, by its role.
 TABLE_NAMES = {
     "spikes": ("spikes", "spike_times"),
@@ -26,7 +30,7 @@ TABLE_NAMES = {
 @dataclass(frozen=True)
 class SpikeFiles:
     format: Format
-    spikes: Path  # a folder, for Phy
+    spikes: Path  # a folder, for Phy and ALF
     presentations: Path | None = None
     units: Path | None = None
     invalid_times: Path | None = None
@@ -58,11 +62,24 @@ def source(settings: ReadSettings) -> Path:
 def input_files(settings: ReadSettings) -> list[Path]:
     """Every file of the user's that reading opens, but for a session to be downloaded."""
     files = locate(settings)
-    if files.format == "phy":
+    if files.format in ("phy", "alf"):
         spikes = [files.spikes / name for name in PHY_FILES if (files.spikes / name).exists()]
+        spikes += [*named_like(files.spikes, _ALF_FILES), *label_files(files.spikes)]
     else:
         spikes = [] if wants_download(settings) else [files.spikes]
     return [*spikes, *filter(None, (files.presentations, files.units, files.invalid_times))]
+
+
+def named_like(folder: Path, pattern: str) -> list[Path]:
+    return sorted(file for file in folder.iterdir() if re.fullmatch(pattern, file.name))
+
+
+def label_files(folder: Path) -> list[Path]:
+    """A sorter's tables of clusters. Phy's own labels come last, since they overrule."""
+    return sorted(
+        named_like(folder, _LABELS),
+        key=lambda file: ("group" in file.name, file.stem == "cluster_group", "info" in file.name),
+    )
 
 
 def locate(settings: ReadSettings, exported: Path | None = None) -> SpikeFiles:
@@ -70,7 +87,7 @@ def locate(settings: ReadSettings, exported: Path | None = None) -> SpikeFiles:
     path = exported or Path(settings.input)
     if not exported and (session := session_id(settings)):
         found = _session(session, settings)
-    elif path.is_dir() or (path.name == PHY_TIMES and path.exists()):
+    elif path.is_dir() or (re.fullmatch(f"{PHY_TIMES}|{ALF_TIMES}", path.name) and path.exists()):
         found = _in_folder(path if path.is_dir() else path.parent)
     else:
         found = _single_file(require_file(path))
@@ -115,19 +132,41 @@ def _in_folder(folder: Path) -> SpikeFiles:
     spikes = tables.pop("spikes")
     if (folder / PHY_TIMES).exists():
         return SpikeFiles("phy", folder, **tables)
+    if named_like(folder, ALF_TIMES):
+        # IBL keeps the trials in alf/, and the spikes in alf/probe00/ or a folder below that.
+        above = (
+            file
+            for own in (folder, *folder.absolute().parents[:2])
+            for file in sorted(own.glob(_ALF_TRIALS))
+        )
+        tables["presentations"] = tables["presentations"] or next(above, None)
+        return SpikeFiles("alf", folder, **tables)
     if spikes:
         return SpikeFiles("table", spikes, **tables)
     for suffix in (".nwb", ".npz"):
         if only := _only([file for file in files if file.suffix.lower() == suffix]):
             return _single_file(require_file(only))
+    below = sorted(
+        {
+            file.parent
+            for depth in (1, 2, 3)
+            for file in folder.glob("*/" * depth + "spike*times*.npy")
+            if re.fullmatch(f"{PHY_TIMES}|{ALF_TIMES}", file.name)
+        }
+    )
+    if len(below) == 1:
+        return _in_folder(below[0])
+    if below:
+        raise InputError(f"{folder} holds several sortings: {listing(below, 5)}. Name one.")
     raise InputError(
-        f"The folder {folder} has no {PHY_TIMES}, no table named spikes, and no .nwb or .npz file. "
-        "Name the file that holds the spikes."
+        f"The folder {folder} has no {PHY_TIMES} or spikes.times.npy, no table named spikes, and "
+        "no "
+        ".nwb or .npz file. Name the file that holds the spikes."
     )
 
 
 def _table(files: list[Path], names: tuple[str, ...]) -> Path | None:
-    pattern = rf"({'|'.join(names)})\.((csv|tsv|txt)(\.gz)?|parquet|pq)"
+    pattern = rf"({'|'.join(names)})\.((csv|tsv|txt)(\.gz)?|parquet|pq|xlsx|xls|ods)"
     return _only([file for file in files if re.fullmatch(pattern, file.name, re.IGNORECASE)])
 
 

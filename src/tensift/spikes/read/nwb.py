@@ -1,5 +1,6 @@
 """Any NWB file that has a units table."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,11 +12,17 @@ from tensift.errors import InputError, listing
 from tensift.hdf5 import read_hdf5
 from tensift.spikes.read import allen, nwb_tables
 from tensift.spikes.read.nwb_tables import ELECTRODES, ragged
-from tensift.spikes.read.source import FOREVER, NOT_GOOD, InvalidTime, Source, TrialTable, as_text
-from tensift.tables import as_number
+from tensift.spikes.read.source import (
+    FOREVER,
+    InvalidTime,
+    Source,
+    TrialTable,
+    as_text,
+    label_faults,
+)
+from tensift.tables import as_number, column_key
 
-AREA_COLUMNS = ("location", "area", "brain_area", "brain_region", "region", "structure")
-QUALITY_COLUMNS = ("quality", "KSLabel", "ks_label")
+AREA_COLUMNS = r"location|(brain)?(area|region|structure)(acronym)?|acronym|brainlocationacronym.*"
 
 
 def read_nwb(path: Path, intervals: Sequence[str] | None = None) -> Source:
@@ -28,24 +35,19 @@ def read_nwb(path: Path, intervals: Sequence[str] | None = None) -> Source:
 
 
 def _read(file: h5py.File, path: Path) -> Source:
-    units, table = nwb_tables.read_units(file, path), file["units"]
-    units.areas = dict(zip(units.names, _areas(file), strict=True))
-    if "depth" in table and table["depth"].shape == table["id"].shape:
-        units.depths = dict(
-            zip(units.names, map(as_number, as_text(table["depth"][:])), strict=True)
-        )
-    for column in [name for name in QUALITY_COLUMNS if name in table][:1]:
-        labels = zip(units.names, np.strings.lower(as_text(table[column][:])), strict=True)
-        units.faults = {unit: f"labelled {label}" for unit, label in labels if label in NOT_GOOD}
+    table = nwb_tables.units_table(file, path)
+    units, columns = nwb_tables.read_units(file, path), nwb_tables.plain_columns(table)
+    units.areas = dict(zip(units.names, _areas(file, table, columns), strict=True))
+    units.faults = label_faults(units.names, columns)
+    units.depths = dict(zip(units.names, map(as_number, columns.get("depth", ())), strict=False))
     return Source(units, invalid_times=_unobserved(table, units.names))
 
 
-def _areas(file: h5py.File) -> list[str]:
+def _areas(file: h5py.File, table: h5py.Group, columns: dict[str, np.ndarray]) -> list[str]:
     """From the units' own column, or else their first electrode, or else its group."""
-    table = file["units"]
     areas = np.full(len(table["id"]), "")
-    if own := [name for name in AREA_COLUMNS if name in table and f"{name}_index" not in table]:
-        areas = as_text(table[own[0]][:])
+    if own := [name for name in columns if re.fullmatch(AREA_COLUMNS, column_key(name))]:
+        areas = columns["location" if "location" in own else own[0]]
     elif "electrodes" in table:
         locations = as_text(file[ELECTRODES]["location"][:])
         areas = as_text(

@@ -2,7 +2,10 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from numbers import Integral
+from os import PathLike
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 from unicodedata import normalize
 
@@ -11,7 +14,7 @@ import numpy as np
 from tensift.containers.spikes import Recording
 from tensift.errors import InputError, listing
 from tensift.settings import checked, from_keywords, with_settings
-from tensift.spikes.read import clocks, inputs, side_tables
+from tensift.spikes.read import clocks, inputs, objects, side_tables
 from tensift.spikes.read.presentations import STIMULUS_TAG, usable_trials
 from tensift.spikes.read.source import Source, Units, check_distinct, check_size
 from tensift.spikes.settings import ReadSettings
@@ -19,18 +22,34 @@ from tensift.tables import as_number
 
 
 @with_settings(ReadSettings)
-def read_spikes(path: str | Path | int, **settings: Any) -> Recording:
+def read_spikes(path: Any, **settings: Any) -> Recording:
     """Read a recording's spikes, units and trials.
 
     Args:
-        path: An NWB file, a Kilosort or Phy folder, a table of spike times or a folder of tables,
-            binned counts (.npz), or the id of an Allen session.
+        path: An NWB file, a Kilosort, Phy or ALF folder, a table of spike times or a folder of
+            tables, binned counts (.npz), or the id of an Allen session. Or else a pynapple
+            `TsGroup`, a SpikeInterface sorting, or a list or dict of each unit's spike times.
+            `presentations` and `units` may be DataFrames, and the first an `IntervalSet`.
         **settings
     Returns:
         The `Recording`, ready for `preprocess_spikes`.
     """
+    with TemporaryDirectory() as folder:
+        for name in ("presentations", "units"):
+            if hasattr(table := settings.get(name), "columns"):
+                settings[name] = objects.saved_table(table, Path(folder, name))
+        return _read_any(path, settings)
+
+
+def _read_any(path: Any, settings: dict[str, Any]) -> Recording:
     settings = from_keywords(settings, ReadSettings)
-    chosen = checked(ReadSettings, settings | {"input": str(path)})
+    is_path = isinstance(path, str | PathLike | Integral)
+    chosen = checked(ReadSettings, settings | {"input": str(path if is_path else objects.GIVEN)})
+    if not is_path:
+        tables = (Path(own) if own else None for own in (chosen.presentations, chosen.units))
+        return _recording(
+            inputs.SpikeFiles("table", objects.GIVEN, *tables), chosen, objects.source_of(path)
+        )
     if chosen.reader == "allensdk":
         raise InputError("allensdk runs in its own environment: use `tensift spikes` for it.")
     if chosen.download and (session := inputs.session_id(chosen)):
@@ -42,11 +61,19 @@ def read_spikes(path: str | Path | int, **settings: Any) -> Recording:
 
 def read_recording(settings: ReadSettings, exported: Path | None = None) -> Recording:
     """Read the input, or the tables that allensdk `exported` from it."""
-    files = inputs.locate(settings, exported)
+    return _recording(inputs.locate(settings, exported), settings, None, exported)
+
+
+def _recording(
+    files: inputs.SpikeFiles,
+    settings: ReadSettings,
+    given: Source | None,
+    exported: Path | None = None,
+) -> Recording:
     # The small tables come first, so that their faults are found before the long work.
     trials = side_tables.read_presentations(files.presentations) if files.presentations else None
     listed = side_tables.read_unit_table(files.units) if files.units else None
-    source = _read_source(files, settings)
+    source = given or _read_source(files, settings)
     source.trials = trials or source.trials
     if exported and source.trials and not settings.presentations:
         source.trials.is_design = True
@@ -106,10 +133,10 @@ def _read_source(files: inputs.SpikeFiles, settings: ReadSettings) -> Source:
         return read_nwb(files.spikes, settings.intervals)
     if settings.intervals:
         raise InputError("--intervals applies only to an NWB file that Tensift reads itself.")
-    if files.format == "phy":
-        from tensift.spikes.read.phy import read_phy
+    if files.format in ("phy", "alf"):
+        from tensift.spikes.read.phy import read_alf, read_phy
 
-        return read_phy(files.spikes)
+        return (read_phy if files.format == "phy" else read_alf)(files.spikes)
     if files.format == "table":
         from tensift.spikes.read.spike_table import read_spike_table
 
@@ -138,6 +165,9 @@ def _choose_units(
     faults = {} if all_units else dict(units.faults)
     if listed is not None:
         source.notes += _describe_units(units, listed, files)
+        faults |= {
+            name: row["fault"] for name, row in listed.items() if row["fault"] and not all_units
+        }
         faults |= {name: "not in the unit table" for name in place if name not in listed}
     kept = [place[name] for name in listed or place if name in place and name not in faults]
     reasons = {unit: faults[name] for name, unit in place.items() if name in faults}
@@ -146,6 +176,9 @@ def _choose_units(
             f"No unit of {files.spikes} is left ({listing(Counter(reasons.values()))}). Add "
             "--all-units to keep those that fail the quality filters."
         )
+    if labelled := Counter(why for why in reasons.values() if why.startswith("labelled")):
+        counts = listing(f"{count:,} {why}" for why, count in labelled.items())
+        source.notes.append(f"Left out units: {counts}. --all-units keeps them.")
     return kept, reasons
 
 

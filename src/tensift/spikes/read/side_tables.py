@@ -6,7 +6,13 @@ from pathlib import Path
 import numpy as np
 
 from tensift.errors import InputError
-from tensift.spikes.read.source import InvalidTime, TrialTable, check_distinct, unit_names
+from tensift.spikes.read.source import (
+    InvalidTime,
+    TrialTable,
+    check_distinct,
+    label_faults,
+    unit_names,
+)
 from tensift.spikes.settings import TimeUnit
 from tensift.tables import column_key, numbers, read_table
 
@@ -28,6 +34,7 @@ ALIASES = {
     "unit_id": ("unit", "cluster_id", "cluster", "neuron", "neuron_id", "cell", "cell_id", "id"),
     "area": (
         "structure_acronym",
+        "acronym",
         "ecephys_structure_acronym",
         "brain_area",
         "brain_region",
@@ -41,10 +48,17 @@ ALIASES = {
         *("trials", "repeat", "repetition", "sweep", "stimulus_presentation_id"),
     ),
     "start_time": _timed(
-        "start_time", "start", "onset", "onset_time", "event_time", "time", "trial_start"
+        "start_time",
+        "start",
+        "onset",
+        "onset_time",
+        "event_time",
+        "time",
+        "trial_start",
+        "intervals_0",
     ),
     "stop_time": _timed(
-        "stop_time", "stop", "end_time", "end", "offset", "offset_time", "trial_end"
+        "stop_time", "stop", "end_time", "end", "offset", "offset_time", "trial_end", "intervals_1"
     ),
     "duration": _timed("duration"),
     "stimulus": ("stimulus_name",),
@@ -78,14 +92,16 @@ def read_presentations(path: Path) -> TrialTable:
 
 
 def read_unit_table(path: Path) -> dict[str, dict[str, str]]:
-    """Each listed unit's `area`, `probe` and depth, where the table has them."""
+    """Each listed unit's `area`, `probe`, depth and `fault`, where the table has them."""
     optional = ["area", "probe", *DEPTHS]
     table = read_table(path, required=["unit_id"], optional=optional, aliases=ALIASES)
     if (unnamed := table["unit_id"] == "").any():
         raise InputError(f"{path}, row {table.index[unnamed][0]}: the unit has no id.")
     names = unit_names(table["unit_id"])
     check_distinct(names, path)
-    known = [name for name in optional if name in table]
+    faults = label_faults(names, table.drop(columns="unit_id").to_dict("list"))
+    table = table.assign(fault=[faults.get(name, "") for name in names])
+    known = [name for name in (*optional, "fault") if name in table]
     return {
         unit: dict(zip(known, row, strict=True))
         for unit, row in zip(names, table[known].to_numpy().tolist(), strict=True)

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from pathlib import Path
@@ -12,10 +12,14 @@ from numpy.typing import ArrayLike, NDArray
 
 from tensift.errors import InputError
 from tensift.spikes.settings import TimeUnit
+from tensift.tables import as_number, column_key
 
 MAX_SPIKES = 1_000_000_000
 FOREVER = 1e9  # seconds: the open end of an interval
-NOT_GOOD = ("noise", "mua")
+NOT_GOOD = {"noise", "mua", "multi", "multiunit", "bad", "artifact", "artefact"}
+OTHER_LABELS = {"good", "single", "singleunit", "su", "sua", "fair", "excellent", "nonsomatic"}
+NO_LABEL = {"", "unsorted", "nan", "none", "na", "unknown", "unlabeled", "unlabelled"}
+PHY_NUMBERS: dict[float, str] = {0: "noise", 1: "mua", 2: "good"}  # in phy_annotations
 
 
 @dataclass
@@ -59,6 +63,25 @@ class Source:
     sample_rate: float | None = None
     time_resolution: float = 0.0
     notes: list[str] = field(default_factory=list)
+
+
+def label_faults(names: Sequence[str], columns: Mapping[str, Iterable[object]]) -> dict[str, str]:
+    """Why units are not good, from any column of labels. A person's overrule Kilosort's."""
+    labels: dict[str, str] = {}
+    for column in sorted(columns, key=lambda name: not re.search("ks|kilosort", name.lower())):
+        cells = list(map(str, columns[column]))
+        words = [column_key(cell) for cell in cells]
+        if "phyannotation" in column_key(column):
+            words = [
+                PHY_NUMBERS.get(as_number(cell), word if word.isalpha() else "")
+                for cell, word in zip(cells, words, strict=True)
+            ]
+        given = [word for word in words if word not in NO_LABEL]
+        if 2 * sum(word in NOT_GOOD or word in OTHER_LABELS for word in given) > len(given):
+            labels |= {
+                name: word for name, word in zip(names, words, strict=True) if word not in NO_LABEL
+            }
+    return {name: f"labelled {word}" for name, word in labels.items() if word in NOT_GOOD}
 
 
 def check_size(n_spikes: float, path: Path) -> None:

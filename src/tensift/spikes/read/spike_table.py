@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from tensift import tables
-from tensift.errors import InputError
+from tensift.errors import InputError, listing
 from tensift.spikes.read.side_tables import ALIASES, stated_unit
-from tensift.spikes.read.source import Source, check_size, grouped_units, unit_names
+from tensift.spikes.read.source import Source, check_size, grouped_units, label_faults, unit_names
 from tensift.wording import natural_key
 
 # Sorters often number the units anew in each of these.
@@ -20,7 +20,7 @@ REQUIRED, OPTIONAL = ("unit_id", "time"), (*SITES, "trial")
 def read_spike_table(path: Path) -> Source:
     code_of: dict[str, int] = {}
     sites: dict[str, dict[str, str]] = {site: {} for site in SITES}
-    owners, times, trial_starts = [], [], []
+    owners, times, trial_starts, firsts = [], [], [], []
     for chunk in _parquet_chunks(path) if tables.is_parquet(path) else _text_chunks(path):
         codes, distinct = pd.factorize(chunk["unit_id"], use_na_sentinel=False)
         names = ["" if pd.isna(name) else str(name) for name in distinct]
@@ -29,6 +29,7 @@ def read_spike_table(path: Path) -> Source:
             raise InputError(f"{path}, row {row}: the spike has no unit.")
         known = np.array([code_of.setdefault(name, len(code_of)) for name in names], np.int32)
         owners.append(known[codes])
+        firsts.append(chunk.iloc[np.unique(codes, return_index=True)[1]].astype(str))
         times.append(chunk["time"].to_numpy(np.float64, na_value=np.nan))
         check_size(sum(map(len, times)), path)
         for site in SITES:
@@ -43,8 +44,16 @@ def read_spike_table(path: Path) -> Source:
     units = grouped_units(unit_names(typed), rank[np.concatenate(owners)], np.concatenate(times))
     areas = (sites["area"].get(name, "") for name in typed)
     units.areas = dict(zip(units.names, areas, strict=True))
+    described = pd.concat(firsts).drop_duplicates("unit_id").set_index("unit_id").reindex(typed)
+    units.faults = label_faults(units.names, described.to_dict("list"))
     units.time_unit = stated_unit(chunk.attrs["headers"]["time"]) or "s"
-    return Source(units)
+    lines = chunk.attrs.get("titles")
+    return Source(
+        units,
+        notes=[f"Passed over these lines, as titles or totals: {listing(lines, 10)}."]
+        if lines
+        else [],
+    )
 
 
 def _text_chunks(path: Path) -> Iterator[pd.DataFrame]:
@@ -64,7 +73,9 @@ def _parquet_chunks(path: Path) -> Iterator[pd.DataFrame]:
         headers = dict(
             zip(tables.name_columns(path, typed, REQUIRED, OPTIONAL, ALIASES), typed, strict=True)
         )
-        wanted = [name for name in REQUIRED + OPTIONAL if name in headers]
+        kinds = file.schema_arrow.types
+        texts = [name for name, kind in zip(headers, kinds, strict=True) if "string" in str(kind)]
+        wanted = [name for name in headers if name in (*REQUIRED, *OPTIONAL, *texts)]
         if not file.metadata.num_rows:
             raise InputError(f"{path} has no rows.")
         rows = 0
