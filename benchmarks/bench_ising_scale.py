@@ -2,11 +2,20 @@
 
 import json
 import sys
+import tempfile
 import time
 from math import comb
+from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
-from harness import Row, benchmark, run_process
+from harness import DATA, Row, benchmark, run_process
+
+from tensift import preprocess_spikes, read_spikes
+from tensift.ising.default import scan, screen, search
+from tensift.ising.fit import fit_ising
+from tensift.ising.settings import IsingSettings
+from tensift.results import read_own_table
 
 NODES = 555
 REFERENCE_SIDE = 4096
@@ -26,18 +35,14 @@ def reference_s(n_rows, n_nodes, order):
 def timed_fit(n_rows, n_nodes, order):
     from ising_cases import regular
 
-    from tensift.ising.default import search
-    from tensift.ising.fit import fit_ising
-    from tensift.ising.settings import IsingSettings
-
     rng = np.random.default_rng(order)
     regular(rng, 3000, 12, {order: 1}).fit()  # loads the compiled code
     case = regular(rng, n_rows, n_nodes, {order: 3})
-    scans, scan = dict.fromkeys(range(2, order + 1), 0.0), search.scan
+    scans = dict.fromkeys(range(2, order + 1), 0.0)
 
     def timed_scan(model, moments, scanned_order, *limits):
         started = time.perf_counter()
-        shortlist = scan(model, moments, scanned_order, *limits)
+        shortlist = scan.scan(model, moments, scanned_order, *limits)
         scans[scanned_order] = max(scans[scanned_order], time.perf_counter() - started)
         return shortlist
 
@@ -104,6 +109,100 @@ def ising_scale_order_4():
     By the method of `ising_scale`, with 3.9 billion candidates.
     """
     yield from scale_rows("Order 4, n=2,000", measured(2000, 4, 2))
+
+
+def write_session(path, n_trials, n_units=NODES, groups=10, seed=0):
+    """Units with the rates and responses of `allen_flashes`, of which groups of four are planted."""
+    rng, real = (
+        np.random.default_rng(seed),
+        np.load(DATA / "allen_flashes" / "counts.npz")["counts"],
+    )
+    chances = (real.reshape(150, 25, 10, -1).sum(axis=2) > 0).mean(axis=0)
+    chances = chances[
+        :, np.argsort(-chances.mean(axis=0))[:NODES][rng.permutation(NODES)[:n_units]]
+    ]
+    counts = np.array([rng.random(chances.shape, np.float32) < chances for _ in range(n_trials)])
+    rates = chances.mean(axis=0)
+    planted = np.sort(rng.permutation(np.flatnonzero(rates > 0.025))[: 4 * groups].reshape(-1, 4))
+    for group, extra in zip(planted, np.geomspace(15, 150, groups), strict=True):
+        by_chance = 25 * n_trials * rates[group].prod()
+        rows = rng.integers(25 * n_trials, size=int(extra + 8 * by_chance**0.5))
+        counts.reshape(-1, n_units)[rows[:, None], group] = True
+    np.savez(path, counts=counts, bin_s=0.01)
+    return {",".join(map(str, group)) for group in planted}
+
+
+@benchmark
+def ising_session():
+    """A whole session at order 4.
+
+    The whole command, control included, on 150,000 bins of the 555 busiest units of
+    `allen_flashes`, redrawn independently from their responses. Ten groups of four get 15 to 150
+    joint spikes, plus eight standard deviations of their count by chance. `--min-rate 0` keeps all
+    units. The matrix product is that of `ising_scale`.
+    """
+    with tempfile.TemporaryDirectory() as folder:
+        planted = write_session(Path(folder, "s.npz"), 6000)
+        words = ["spikes", "s.npz", "--order", 4, "--min-rate", 0, "--out", "out"]
+        cost = run_process(
+            [Path(sys.executable).with_name("tensift"), *words], threads=2, cwd=folder
+        )
+        found = {row["nodes"] for row in read_own_table(Path(folder, "out", "hyperedges.tsv"))}
+    product = reference_s(6000, NODES, 4) * 25
+    yield Row(
+        "Time / matrix product",
+        f"{cost.wall_s:.0f} s / {product:,.0f} s = {cost.wall_s / product:.3f}",
+        "≤ 0.15",
+        cost.wall_s <= 0.15 * product,
+    )
+    yield Row("Memory", f"{cost.peak_gib:.1f} GiB", "≤ 4 GiB", cost.peak_gib <= 4)
+    false = [
+        own for own in found if not any(set(own.split(",")) <= set(p.split(",")) for p in planted)
+    ]
+    yield Row(
+        "Planted groups",
+        f"{len(found & planted)} of {len(planted)} found, and {len(false)} hyperedges outside them",
+    )
+
+
+@benchmark
+def ising_screen():
+    """What the screen of sparse data loses.
+
+    Triples and 4-sets that the full scan reports, and how many of them the screened scan does too.
+    The screen is forced on inputs that are small enough for both. It keeps as many candidates as
+    are the share of triples that it keeps of a session's 555 units.
+    """
+    with tempfile.TemporaryDirectory() as folder:
+        write_session(Path(folder, "s.npz"), 600, n_units=120)
+        cases = {
+            "Planted groups among 120 units": (read_spikes(Path(folder, "s.npz")), 4),
+            "`retina`": (read_spikes(DATA / "retina" / "counts.npz"), 3),
+            "`allen_gratings`": (read_spikes(DATA / "allen_gratings"), 3),
+        }
+    for name, (recording, order) in cases.items():
+        [own], found = preprocess_spikes(recording).values(), []
+        kept = max(
+            screen.KEPT_PER_NODE
+            * comb(len(own.nodes), 3)
+            / comb(NODES, 3)
+            * NODES
+            / len(own.nodes),
+            1,
+        )
+        for forced in (False, True):
+            with (
+                patch.object(scan, "scan_work", lambda x, k, forced=forced: (0, forced and k > 2)),
+                patch.object(screen, "KEPT_PER_NODE", round(kept)),
+            ):
+                fit = fit_ising(
+                    own.x, IsingSettings(order=order), own.trials, own.strata, appraise=False
+                )
+            found.append({edge for edge in fit.couplings if len(edge) > 2})
+        yield Row(
+            name,
+            f"{len(found[0] & found[1])} of {len(found[0])}, and {len(found[1] - found[0])} others",
+        )
 
 
 if __name__ == "__main__":

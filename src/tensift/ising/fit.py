@@ -24,7 +24,7 @@ BLAS = ThreadpoolController()
 
 def fit_samples(all_samples: Sequence[Samples], settings: IsingSettings) -> list[IsingFit]:
     """Fit each stimulus or table, and its control."""
-    _check_work([samples.x.shape for samples in all_samples if not samples.skipped], settings)
+    _check_work([samples.x for samples in all_samples if not samples.skipped], settings)
     return [_fit_with_control(samples, settings) for samples in all_samples]
 
 
@@ -37,7 +37,7 @@ def fit_ising(
     appraise: bool = True,
 ) -> IsingFit:
     """Fit rows of ±1, with 0 for a gap. `appraise` adds detectable weights, gains and halves."""
-    _check_work([signs.shape], settings)
+    _check_work([signs], settings)
     trial_codes = trial_labels(trials, len(signs))
     stratum_codes = label_codes(strata, "strata", len(signs))
     notes = []
@@ -78,7 +78,7 @@ def contrast_samples(
 
     if settings.method == "paper":
         raise InputError(NO_CONTRAST)
-    _check_work([samples.x.shape], settings)
+    _check_work([samples.x], settings)
     by_node = np.ascontiguousarray(samples.x.T)
     kept = sorted(set(_usable(by_node[:, is_first])) & set(_usable(by_node[:, ~is_first])))
     if obstacle := _obstacle(len(kept), settings):
@@ -146,17 +146,16 @@ def _halves(n_rows: int, trials: np.ndarray | None, strata: np.ndarray | None) -
     return (np.argsort(np.argsort(kinds, kind="stable")) % 2 == 1)[trials]
 
 
-def _check_work(shapes: Sequence[tuple[int, ...]], settings: IsingSettings) -> None:
-    sizes = [(n_rows, n_nodes) for n_rows, n_nodes in shapes]
+def _check_work(tables: Sequence[np.ndarray], settings: IsingSettings) -> None:
     if settings.method == "default":
         from tensift.ising.default.fit import check_work
 
-        check_work(sizes, settings.highest_order, settings.max_work)
+        check_work(tables, settings.highest_order, settings.max_work)
         return
     from tensift.ising.paper import lasso
 
-    for size in sizes:
-        lasso.check_work(*size, settings.highest_order)
+    for x in tables:
+        lasso.check_work(x.shape[0], x.shape[1], settings.highest_order)
 
 
 def _obstacle(n_nodes: int, settings: IsingSettings) -> str:

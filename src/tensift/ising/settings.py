@@ -31,7 +31,8 @@ class IsingSettings(LevelSettings, MethodSettings, SeedSettings):
     strata, as those of spikes do."""
     max_work: Annotated[float, Meta(gt=0)] = 200.0
     """The default method refuses a request whose scan of all candidates takes more than this many
-    trillion operations (4 × rows × candidates, over all stimuli)."""
+    trillion operations (4 × rows × candidates, over all stimuli, or far fewer if nodes are mostly
+    off)."""
     penalty: Literal["bic", "theory"] | Annotated[float, Meta(gt=0)] = "bic"
     """For `paper`: the lasso's λ. A number, `bic` or `theory`."""
     rule: Literal["and", "or"] = "and"

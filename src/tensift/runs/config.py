@@ -168,7 +168,7 @@ def parse_dataset(name: str, entry: Any, folder: Path) -> Dataset:
     typed = {
         known[key].field: known[key].parse(value)
         for key, value in given.items()
-        if key != "kind" and value not in (None, "")
+        if key != "kind" and value not in (None, "") and (value != [] or known[key].is_list)
     }
     values: dict[str, Any] = {}
     for cls in settings_classes(kind):

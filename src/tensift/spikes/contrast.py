@@ -27,7 +27,9 @@ def grouped_samples(
         shown = shown.select(np.isin(shown.stimulus, chosen_stimuli(recording, settings.stimulus)))
     names = two_groups(wanted, set(shown.group.tolist()))
     regrouped = replace(recording, presentations=replace(shown, stimulus=shown.group))
-    sides = preprocess(regrouped, replace(settings, stimulus=names, method="default"))
+    sides = preprocess(
+        regrouped, replace(settings, stimulus=names, method="default"), control=False
+    )
     for side in sides:
         if side.skipped:
             raise InputError(f"The group '{side.name}' cannot be compared. {side.skipped}")

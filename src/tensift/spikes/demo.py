@@ -3,7 +3,7 @@
 Every unit answers a stimulus with a volley of waves 10 ms apart, and either joins a wave with a
 spike or skips it. The choices of a planted hyperedge's units follow an Ising model with that one
 coupling, so the units of a triple are independent two by two. All other choices, and the background
-spikes, are independent.
+spikes, are independent. In a rest after the stimuli, a few units also drive or inhibit others.
 """
 
 from pathlib import Path
@@ -35,6 +35,8 @@ DESIGN = {
 WAVES_S = np.arange(0.055, 0.15, 0.01)  # from the start of each cycle
 CYCLE_S, JITTER_S, PAUSE_S = 0.25, 0.0015, 0.25
 BACKGROUND_HZ = (1.0, 4.0)
+REST_S, REST_HZ, DELAY_S = 240.0, 15.0, 0.002
+EXCITED, INHIBITED, JOINT = (23, 11), (14, 16), (18, 26, 2)  # inputs, and then their target
 
 
 def simulate_session(session: Path, truth: Path, seed: int = 0) -> None:
@@ -50,6 +52,8 @@ def simulate_session(session: Path, truth: Path, seed: int = 0) -> None:
         }
         evoked.append(_evoked_spikes(start, shown, duration, PLANTED[name], rng))
         clock = start[-1] + duration + 1
+    evoked.append(_connected_spikes(clock, rng))
+    clock += REST_S
     trains = [
         np.sort(np.concatenate([rng.uniform(0, clock, rng.poisson(rate * clock)), *own]))
         for rate, *own in zip(rng.uniform(*BACKGROUND_HZ, N_UNITS), *evoked, strict=True)
@@ -79,6 +83,27 @@ def _evoked_spikes(
         product = np.where(rng.random(waves.shape) < 1 / (1 + np.exp(-2 * weight)), 1, -1)
         joins[last] = product * joins[others].prod(axis=0)
     return [rng.normal(waves[joined > 0], JITTER_S) for joined in joins]
+
+
+def _connected_spikes(start: float, rng: np.random.Generator) -> list[np.ndarray]:
+    trains = [
+        np.sort(start + rng.uniform(0, REST_S, rng.poisson(REST_HZ * REST_S)))
+        for _ in range(N_UNITS)
+    ]
+
+    def since(pre: int, post: int) -> np.ndarray:
+        return abs(trains[post] - trains[pre][np.searchsorted(trains[pre], trains[post]) - 1])
+
+    def excite(post: int, times: np.ndarray, chance: float) -> None:
+        times = times[rng.random(len(times)) < chance]
+        trains[post] = np.r_[trains[post], times + DELAY_S + rng.exponential(0.001, len(times))]
+
+    one, other, target = JOINT
+    for earlier, later in ((one, other), (other, one)):
+        excite(target, trains[later][since(earlier, later) < 0.004], 0.9)
+    excite(EXCITED[1], trains[EXCITED[0]], 0.15)
+    trains[INHIBITED[1]] = trains[INHIBITED[1]][abs(since(*INHIBITED) - 2 * DELAY_S) > DELAY_S]
+    return trains
 
 
 def _write_truth(path: Path) -> None:

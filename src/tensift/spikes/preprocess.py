@@ -46,7 +46,9 @@ def preprocess_spikes(recording: Recording, **settings: Any) -> dict[str, Sample
     return {samples.name: samples for samples in preprocess(recording, chosen)}
 
 
-def preprocess(recording: Recording, settings: PreprocessSettings) -> list[Samples]:
+def preprocess(
+    recording: Recording, settings: PreprocessSettings, *, control: bool = True
+) -> list[Samples]:
     """One `Samples` for each stimulus. One that cannot be analysed says why, in `skipped`."""
     settings = settings.for_counts_in(recording.time_resolution)
     _check_times(recording, settings)
@@ -54,7 +56,7 @@ def preprocess(recording: Recording, settings: PreprocessSettings) -> list[Sampl
     units = chosen_units(recording, settings.areas)
     shared = find_shared_spikes(recording, units, settings.shared_spikes)
     return [
-        _stimulus_samples(recording, stimulus, units, shared, settings)
+        _stimulus_samples(recording, stimulus, units, shared, settings, control)
         for stimulus in track(stimuli, "Binning spikes", len(stimuli))
     ]
 
@@ -91,6 +93,7 @@ def _stimulus_samples(
     units: np.ndarray,
     shared: list[SharedSpikes],
     settings: PreprocessSettings,
+    control: bool,
 ) -> Samples:
     may_cut = settings.method == "default" and settings.sample == "bin"
     trials = choose_trials(recording, stimulus, units, settings.window, settings.bin, may_cut)
@@ -139,7 +142,7 @@ def _stimulus_samples(
             skipped=f"Too few active units: {len(active)} of {len(units):,} spike {need}. "
             f"Lower --min-{'rate' if settings.least_active is None else 'active'}.",
         )
-    return _with_rows(described, counts[active], trials, settings)
+    return _with_rows(described, counts[active], trials, settings, control)
 
 
 def _obstacle(trials: ChosenTrials, settings: PreprocessSettings) -> str:
@@ -172,7 +175,11 @@ def _fault_notes(faults: tuple[SharedSpikes, ...], settings: PreprocessSettings)
 
 
 def _with_rows(
-    samples: Samples, counts: np.ndarray, trials: ChosenTrials, settings: PreprocessSettings
+    samples: Samples,
+    counts: np.ndarray,
+    trials: ChosenTrials,
+    settings: PreprocessSettings,
+    with_control: bool,
 ) -> Samples:
     """Fill in the rows and the control, from counts of shape (units, trials, bins)."""
     thin = settings.thin or _thinning(samples.name, settings)
@@ -198,16 +205,17 @@ def _with_rows(
     x, shuffled = (spike_signs(rows[:, kept]) for rows in (signs, control))
     labels, strata = _row_labels(trial[kept], position[kept], groups, trials, settings)
     if windows is not None:
+        strata[:, 1] = trial[kept] * (windows[-1] + 1) + np.tile(windows, len(groups))
+        samples = replace(samples, timescale=len(windows) * thin * settings.bin / (windows[-1] + 1))
+    if windows is not None and with_control:
         from tensift.spikes.control import moved_in_windows
 
-        strata[:, 1] = trial[kept] * (windows[-1] + 1) + np.tile(windows, len(groups))
         moved = moved_in_windows(x.reshape(len(x), -1, len(windows)) > 0, groups, windows, rng)
         shuffled = spike_signs(moved).reshape(x.shape)
-        samples = replace(samples, timescale=len(windows) * thin * settings.bin / (windows[-1] + 1))
     return replace(
         samples,
         x=x.T,
-        control=shuffled.T,
+        control=shuffled.T if with_control else None,
         trials=labels,
         strata=strata,
         slow_coupling=_slow_coupling(counts, groups, settings),

@@ -14,6 +14,7 @@ from tensift.ising.default.evidence import degrees_of_freedom, is_rare
 from tensift.ising.default.levels import SMALLEST_P, Levels, leads_of
 from tensift.ising.default.model import Model, proper_subsets
 from tensift.ising.default.rows import Rows
+from tensift.ising.default.screen import scan_work
 from tensift.ising.default.search import Search
 from tensift.ising.default.state import shared_state
 from tensift.ising.default.weights import estimate_weights, implied_subsets
@@ -26,7 +27,6 @@ CERTAIN = 0.2  # a node is predictable if no row has a higher chance of its othe
 FEW_DEGREES = 20
 MOST_NODES = 5000
 MOST_VALUES = 3 * 10**8  # rows × nodes; each takes about 40 bytes
-FEWEST_COUNTED_ROWS = 256  # below this, the work is in visiting the candidates
 TRILLION = 10**12
 TRILLIONS_PER_CORE_HOUR = 150  # of a whole fit
 
@@ -131,18 +131,17 @@ def _cautions(found: Findings) -> tuple[str, ...]:
     return tuple(text for text, applies in cautions.items() if applies)
 
 
-def check_work(shapes: Sequence[tuple[int, int]], order: int, max_work: float) -> None:
-    """Refuse at once what would take too long or too much memory. `shapes` are (rows, nodes)."""
-    for n_rows, n_nodes in shapes:
+def check_work(tables: Sequence[np.ndarray], order: int, max_work: float) -> None:
+    """Refuse at once what would take too long or too much memory. `tables` are (rows, nodes)."""
+    for n_rows, n_nodes in (x.shape for x in tables):
         if n_nodes > MOST_NODES or n_rows * n_nodes > MOST_VALUES:
             raise InputError(
                 f"{n_rows:,} rows of {n_nodes:,} nodes are too many: the limits are {MOST_NODES:,} "
                 f"nodes and {MOST_VALUES:,} values. Use fewer columns or rows; for spikes, raise "
                 "--min-rate or --thin, or choose --areas."
             )
-    candidates = [sum(comb(n_nodes, k) for k in range(2, order + 1)) for _, n_nodes in shapes]
-    rows = [max(n_rows, FEWEST_COUNTED_ROWS) for n_rows, _ in shapes]
-    work = sum(4 * n * count for n, count in zip(rows, candidates, strict=True)) / TRILLION
+    candidates = [comb(x.shape[1], k) for x in tables for k in range(2, order + 1)]
+    work = sum(scan_work(x.T, k)[0] for x in tables for k in range(2, order + 1)) / TRILLION
     if work > max_work:
         raise InputError(
             f"A scan of the {sum(candidates):,} candidates up to order {order} takes {work:,.0f} "

@@ -11,14 +11,17 @@ from math import comb
 
 import numpy as np
 from numba import njit
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from tensift.ising.default.model import Model, mean_squares
 from tensift.ising.default.rows import variances_of
+from tensift.ising.default.screen import scan_work, screened_sets
 from tensift.ising.hypergraphs import Edge, node_sets
 from tensift.parallel import thread_map
 from tensift.progress import track
 
 ROWS = 1024  # in one matrix product
+SETS, WORDS = 16384, 8  # scored at a time; a word has 64 rows
 MOST_HEADS = 2048
 MOST_TAILS = 1024
 LAGS = 8  # rows over which dependence within a trial is followed
@@ -30,6 +33,7 @@ class Moments:
 
     def __init__(self, model: Model) -> None:
         rows, centred = model.rows, model.centred
+        self.screened: dict[int, np.ndarray | None] = {}  # by order, once it has been scanned
         self.jumps = np.einsum("ij,ij,ij->i", centred, centred, centred) / rows.n_rows
         self.jumps /= model.variances
         self.memories = np.zeros(
@@ -53,7 +57,14 @@ class Moments:
 
 def scan(model: Model, moments: Moments, order: int, floor: float, most: int) -> list[Edge]:
     """Up to `most` candidates whose rough z is above `floor`, the best first."""
+    if order not in moments.screened:
+        is_screened = scan_work(model.rows.x, order)[1]
+        moments.screened[order] = screened_sets(model, order) if is_screened else None
     scanner = _Scanner(model, moments, order)
+    if (sets := moments.screened[order]) is not None:
+        z = scanner.of_sets(sets)
+        best = np.argsort(-z, kind="stable")[: min(most, (z > floor).sum())]
+        return [tuple(edge) for edge in sets[best].tolist()]
     tiles = list(scanner.tiles())
     small = model.rows.n_rows * comb(model.rows.n_nodes, order) < THREADED_WORK
     results = (map if small else thread_map)(lambda tile: scanner.best(tile, floor, most), tiles)
@@ -81,11 +92,39 @@ class _Scanner:
         power = (2 * order - 1) / order**2
         spread = np.sqrt(model.variances * unexplained**power)
         n_terms = 1 if self.n_parts == 1 else order
-        self.head_spread = spread[self.heads].prod(axis=1) * (n_terms * self.n_rows**0.5)
+        self.spread, self.scale = spread, n_terms * self.n_rows**0.5
+        self.head_spread = spread[self.heads].prod(axis=1) * self.scale
         self.tail_spread = spread[self.tails].prod(axis=1)
         jumps = moments.jumps * n_terms ** (1 / order)
         comodulation = moments.comodulation ** (2 / order)
         self.moments = (jumps, moments.memories, comodulation, moments.coincidence)
+
+    def of_sets(self, sets: np.ndarray) -> np.ndarray:
+        """The rough z of each. A score skips the rows in which any of its nodes is decided."""
+        live = np.array(
+            [
+                np.packbits(np.pad(own != 0, (0, -len(own) % 64)), bitorder="little").view(
+                    np.uint64
+                )
+                for own in self.centred
+            ]
+        )
+        scores = np.zeros(len(sets))
+        shares = [slice(first, first + SETS) for first in range(0, len(sets), SETS)]
+        list(
+            thread_map(
+                lambda own: _add_scores(self.centred, self.residuals, live, sets[own], scores[own]),
+                shares,
+            )
+        )
+        scores /= sets.shape[1] if self.n_parts == 1 else 1
+        variances = (self.scale * self.spread[sets].prod(axis=1, dtype=float)) ** 2
+        return np.array(
+            [
+                _refined(*own, self.moments)
+                for own in zip(scores, variances, sets.astype(np.int64), strict=True)
+            ]
+        )
 
     def tiles(self) -> Iterator[tuple[slice, slice]]:
         """Ranges of heads and tails that hold every candidate once, and little else."""
@@ -164,6 +203,40 @@ def _products(
                     derivative[row] = derivative[row] * node[row] + product[row] * residual[row]
                 for row in range(len(product)):
                     product[row] *= node[row]
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _add_scores(
+    centred: np.ndarray,
+    residuals: np.ndarray,
+    live: np.ndarray,
+    sets: np.ndarray,
+    scores: np.ndarray,
+) -> None:
+    """Of three or four nodes. A few rows at a time, so that the nodes' values stay in the cache."""
+    one = np.uint64(1)
+    for start in range(0, live.shape[1], WORDS):
+        for index in range(len(sets)):
+            a, b, c, d = sets[index, 0], sets[index, 1], sets[index, 2], sets[index, -1]
+            total = np.float32(0)
+            for word in range(start, min(start + WORDS, live.shape[1])):
+                bits = live[a, word] & live[b, word] & live[c, word] & live[d, word]
+                while bits:
+                    row = np.uint64(64 * word) + np.uint64(trailing_zeros(bits))
+                    bits &= bits - one
+                    plain, mixed = (
+                        centred[a, row] * centred[b, row],
+                        residuals[a, row] * centred[b, row],
+                    )
+                    mixed = (mixed + centred[a, row] * residuals[b, row]) * centred[
+                        c, row
+                    ] + plain * residuals[c, row]
+                    if d != c:
+                        mixed = (
+                            mixed * centred[d, row] + plain * centred[c, row] * residuals[d, row]
+                        )
+                    total += mixed
+            scores[index] += total
 
 
 @njit(cache=True, nogil=True, error_model="numpy")

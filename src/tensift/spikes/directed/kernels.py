@@ -5,7 +5,7 @@ from numba import njit
 
 FLOOR = 0.05  # of the mean count, for any fitted one
 ROUNDS = 3
-PEAK = 2
+PEAK, HUMP = 2, 2  # their places among the parts, and in the base
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
@@ -25,7 +25,11 @@ def fit_shapes(
     mean, chosen, volume = counts.sum() / n_lags, np.full(len(parts), -1), 0.0
     for lag in range(n_lags):
         fitted[lag] = (counts[lag] + mean) / 2
-    for _ in range(ROUNDS):
+    ridge = ridge.copy()
+    for turn in range(ROUNDS):
+        # Shared state makes no hollow, and one would let inhibition pass for the opposite synapse.
+        if turn and left[n_lags + size + HUMP] > 0:
+            ridge[HUMP] = 1e6
         for lag in range(n_lags):
             root[lag] = fitted[lag] ** -0.5
         volume = 0.0

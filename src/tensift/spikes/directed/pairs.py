@@ -1,5 +1,6 @@
 """Tests every ordered pair of units for a synapse-like effect of the one on the other."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import NamedTuple
@@ -13,11 +14,11 @@ from tensift.progress import track
 from tensift.spikes.directed.correlograms import Grid, both_ways, forward_counts, in_other_trials
 from tensift.spikes.directed.shapes import WAVINESS, Correlogram, Shapes, shapes_of
 
-EFFECTIVE_SHAPES = 12  # the shapes are more, but much alike
+EFFECTIVE_SHAPES = 14  # the shapes are more, but much alike
 SCREEN = 0.7  # of the bar: a pair whose plain filters stay below this is not fitted
 LEAST_COUNTS = 10
 CLUMPING = 1.15  # bursts raise the tail of a count faster than its variance
-SAMPLED_PAIRS = 200
+SAMPLED_TARGETS, SAMPLED_INPUTS = 20, 10
 RARE_WAVES = 1e-4
 LEAST_LEAD = 6.0
 SHIFTED_COPIES, SHIFTED_Z, SHIFTED_MARGIN = 16, 3.5, 4
@@ -73,32 +74,49 @@ class Pairs:
         echo = np.convolve(first, second) + np.pad(first + second, self.grid.reach)
         return echo, np.maximum(1 + _overlaps(self.shapes) @ echo, 1.0) ** CLUMPING
 
-    def _noise(self) -> tuple[np.ndarray, float]:
-        """From a sample of pairs: the cost of each waviness, and the variance of decoys' z.
+    def locked(self, post: int) -> Callable[[int], np.ndarray]:
+        """For any input, the correlogram that the stimulus alone would give."""
+        shown, moved = self.recording.presentations, np.zeros(0)
+        if len(shown) and not self.recording.time_blocks:
+            moved = in_other_trials(self.times(post), shown, SHIFTED_COPIES)
+        ticks = self.grid.ticks(moved)
+        return lambda pre: (
+            self.grid.correlogram(self.grid.ticks(self.times(pre)), ticks) / SHIFTED_COPIES
+        )
 
-        Waves cost less where many correlograms have them.
-        """
-        one, other = np.triu_indices(len(self.units), 1)
-        sample = np.random.default_rng(0).permutation(len(one))[:SAMPLED_PAIRS]
-        misfits, squares, decoys = [np.zeros(len(WAVINESS))], [1.0], self.shapes.decoy_filters
-        for pair in zip(one[sample], other[sample], strict=True):
-            if (counts := both_ways(self.counts, *pair)).sum() >= LEAST_COUNTS:
-                echo, inflation = self.spread(*pair)
-                misfits.append(Correlogram(self.shapes, counts / inflation.max(), echo).misfits())
-                variance = (decoys**2 @ counts + 1e-9) * inflation.mean()
-                squares.append(np.mean(np.minimum((decoys @ counts) ** 2 / variance, 9)))
+    def _noise(self) -> tuple[np.ndarray, float, bool]:
+        """From a sample of pairs: the fields of `_Fit` that describe the recording."""
+        rng, decoys = np.random.default_rng(0), self.shapes.decoy_filters
+        misfits, squares = [np.zeros(len(WAVINESS))], [np.ones(2)]
+        for post in rng.permutation(len(self.units))[:SAMPLED_TARGETS]:
+            locked_to = self.locked(post)
+            for pre in rng.permutation(np.delete(np.arange(len(self.units)), post))[
+                :SAMPLED_INPUTS
+            ]:
+                if (counts := both_ways(self.counts, pre, post)).sum() >= LEAST_COUNTS:
+                    (echo, inflation), locked = self.spread(pre, post), locked_to(pre)
+                    misfits.append(
+                        Correlogram(self.shapes, counts / inflation.max(), echo, locked).misfits()
+                    )
+                    variance = (
+                        decoys**2 @ (counts + locked / SHIFTED_COPIES) + 1e-9
+                    ) * inflation.mean()
+                    scores = np.array([counts, counts - locked]) @ decoys.T
+                    squares.append(np.minimum(scores**2 / variance, 9).mean(axis=1))
         odds = np.exp((np.min(misfits, axis=1, keepdims=True) - misfits) / 2)
         shares = np.ones(len(WAVINESS))
         for _ in range(50):
             shares = RARE_WAVES + shares * np.mean(odds / (odds @ shares)[:, None], axis=0)
-        return -2 * np.log(shares), max(float(np.mean(squares)), 1.0)
+        plain, corrected = np.mean(squares, axis=0)
+        return -2 * np.log(shares), max(min(plain, corrected), 1.0), plain > 1.5 * corrected
 
 
 @dataclass(frozen=True)
 class _Fit:
     pairs: Pairs
-    costs: np.ndarray
-    dispersion: float
+    costs: np.ndarray  # of each waviness: less where many correlograms have it
+    dispersion: float  # the variance of decoys' z
+    is_locked: bool  # the stimulus shapes most correlograms, so no pair is judged without it
     floor: float
 
     def inputs_of(self, post: int) -> list[Effect]:
@@ -107,25 +125,20 @@ class _Fit:
         sizes = (filters**2).sum(axis=1)
         flat = counts.mean(axis=1, keepdims=True) * sizes
         z = abs(counts @ filters.T) / np.sqrt(np.minimum(flat, counts @ filters.T**2) + 1e-9)
-        hopeful = (z.max(axis=1) > self.floor * self.dispersion**0.5) & (
-            counts.sum(axis=1) >= LEAST_COUNTS
-        )
-        tests = (self._test(pre, post) for pre in np.flatnonzero(hopeful).tolist() if pre != post)
-        effects = [effect for effect in tests if effect]
-        if not effects or pairs.recording.time_blocks or not len(pairs.recording.presentations):
-            return effects
-        moved = in_other_trials(pairs.times(post), pairs.recording.presentations, SHIFTED_COPIES)
-        ticks = pairs.grid.ticks(moved)
-        for place, effect in enumerate(effects):
-            locked = pairs.grid.correlogram(pairs.grid.ticks(pairs.times(effect.pre)), ticks)
-            again = self._test(effect.pre, post, locked / max(locked.max(), 1))
-            # Where the other trials show a sharp shape, their own noise blurs the comparison.
-            noise = np.mean(np.diff(locked, 2) ** 2) / 6
-            is_sharp = np.any((filters @ locked) ** 2 > SHIFTED_Z**2 * noise * sizes)
-            blur = is_sharp * SHIFTED_MARGIN * noise / SHIFTED_COPIES**2 / counts[effect.pre].mean()
-            z = again.z / np.sqrt(1 + blur) if again else 0
-            effects[place] = effect._replace(z=min(effect.z, z))
-        return [effect for effect in effects if effect.z]
+        hopeful = z.max(axis=1) > self.floor * self.dispersion**0.5
+        hopeful &= (counts.sum(axis=1) >= LEAST_COUNTS) & (np.arange(len(counts)) != post)
+        inputs = np.flatnonzero(hopeful).tolist()
+        if not (inputs := [pre for pre in inputs if self.is_locked or self._test(pre, post)]):
+            return []
+        effects, locked_to = [], pairs.locked(post)
+        for pre in inputs:
+            if effect := self._test(pre, post, locked := locked_to(pre)):
+                # Where the other trials show a sharp shape, their own noise blurs the comparison.
+                noise = np.mean(np.diff(locked, 2) ** 2) / 6
+                is_sharp = np.any((filters @ locked) ** 2 > SHIFTED_Z**2 * noise * sizes)
+                blur = is_sharp * SHIFTED_MARGIN * noise / counts[pre].mean()
+                effects.append(effect._replace(z=effect.z / np.sqrt(1 + blur)))
+        return effects
 
     def _test(self, pre: int, post: int, locked: np.ndarray | None = None) -> Effect | None:
         echo, inflation = self.pairs.spread(pre, post)

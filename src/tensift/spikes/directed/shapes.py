@@ -14,7 +14,8 @@ import numpy as np
 from tensift.spikes.directed.correlograms import Grid
 from tensift.spikes.directed.kernels import fit_shapes
 
-ONSETS_MS, DECAYS_MS, RISE_MS = (0.5, 1.25, 2, 3, 4, 5.5), (0.7, 2, 5), 0.7
+ONSETS_MS = (0.5, 1.25, 2, 3, 4, 5.5)
+RISES_AND_DECAYS_MS = ((0.7, 0.7), (0.7, 2), (0.7, 5), (1.5, 12))
 WIDTHS_MS = (0.7, 1.2, 2, 3.2, 5)  # of the peaks of common input
 SHIFTS, MOST_SHIFT_MS = (-1.5, -1, -0.5, 0.5, 1, 1.5), 5  # of their centres, in widths
 SLOW_MS, KNOT_MS, DEAD_MS = 10.0, 5.0, 1.0
@@ -72,8 +73,10 @@ def shapes_of(grid: Grid) -> Shapes:
     def synapses(onsets: tuple[float, ...]) -> np.ndarray:
         fine = lags + 1000 * grid.tick * np.array([[-0.4], [0], [0.4]])  # a lag lies between ticks
         since = (fine - np.array(onsets)[:, None, None]).clip(0)
-        rising = -np.expm1(-since / RISE_MS)
-        shapes = np.vstack([(rising * np.exp(-since / decay)).mean(axis=1) for decay in DECAYS_MS])
+        courses = [
+            -np.expm1(-since / rise) * np.exp(-since / decay) for rise, decay in RISES_AND_DECAYS_MS
+        ]
+        shapes = np.vstack(courses).mean(axis=1)
         return shapes / shapes.max(axis=1, keepdims=True)
 
     background = np.array([np.ones(len(lags)), lags / lags[-1], _bell(lags / SLOW_MS)])
@@ -111,7 +114,12 @@ class Correlogram:
         def used(values: np.ndarray) -> np.ndarray:
             return np.ascontiguousarray(values[..., live], float)
 
-        stiff = np.vstack([shapes.background, *([] if locked is None else [locked])])
+        stiff = np.vstack(
+            [
+                shapes.background,
+                *([locked / locked.max()] if locked is not None and locked.any() else []),
+            ]
+        )
         synapses = np.array([shapes.synapses, shapes.synapses[:, ::-1]])
         echoes = synapses[1] @ echo[np.subtract.outer(places, places) + len(places) - 1]
         self._counts, self._base = used(counts), used(np.vstack([stiff, shapes.waves]))
