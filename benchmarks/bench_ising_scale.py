@@ -112,7 +112,7 @@ def ising_scale_order_4():
 
 
 def write_session(path, n_trials, n_units=NODES, groups=10, seed=0):
-    """Units with the rates and responses of `allen_flashes`, of which groups of four are planted."""
+    """Units with the rates and responses of `allen_flashes`, and planted groups of four."""
     rng, real = (
         np.random.default_rng(seed),
         np.load(DATA / "allen_flashes" / "counts.npz")["counts"],

@@ -42,10 +42,10 @@ def directed_accuracy():
     """Directed connections in known networks.
 
     Matthews correlation with the true signs, at default settings. The peer is the correlogram
-    against a hollow Gaussian baseline, at the same level. The lead over common input and the
-    allowance for bursts were set with the two published networks and seeds 0 to 2 of ours in view.
-    Ours, with five other seeds, has 80 integrate-and-fire units: 60 are hidden, a fifth inhibit and
-    a third burst. Hyperedges: two inputs at 12 Hz for 30 minutes, 50 runs.
+    against a hollow Gaussian baseline, at the same level. The shapes and rivals were chosen with
+    the two published networks and seeds 0 to 2 of ours in view. Ours, with five other seeds, has 80
+    integrate-and-fire units: 60 are hidden, a fifth inhibit and a third burst. Hyperedges: two
+    inputs at 12 Hz for 30 minutes, 50 runs.
     """
     for name, least in (("hour", 0.85), ("half_hour", 0.75)):
         recording, truth = networks.known_network(DATA / "synapses", name)

@@ -98,6 +98,7 @@ class Contrast:
             "either were estimated in both. Each difference was tested conditionally on the mean "
             "of the two weights and on the hyperedge's having been selected."
         )
+        methods += " Each unit was first thinned to equal rates." * bool(self.samples.areas)
         shown = {
             name: own
             for name, own in self.table().items()

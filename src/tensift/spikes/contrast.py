@@ -26,14 +26,13 @@ def grouped_samples(
     if (shown.group != shown.stimulus).any():
         shown = shown.select(np.isin(shown.stimulus, chosen_stimuli(recording, settings.stimulus)))
     names = two_groups(wanted, set(shown.group.tolist()))
-    regrouped = replace(recording, presentations=replace(shown, stimulus=shown.group))
-    sides = preprocess(
-        regrouped, replace(settings, stimulus=names, method="default"), control=False
-    )
-    for side in sides:
-        if side.skipped:
-            raise InputError(f"The group '{side.name}' cannot be compared. {side.skipped}")
-    first, second = sides
+    shown = replace(shown, stimulus=shown.group).select(np.isin(shown.group, names))
+    recording = replace(recording, presentations=shown)
+    settings = replace(settings, stimulus=names, method="default")
+    unmatched = _sides(recording, settings)
+    # Units are chosen before the thinning, which would hide a copy, and lower the rates.
+    lenient = replace(settings, min_rate=0, min_active=None, shared_spikes=2)
+    first, second = sides = _sides(_at_equal_rates(recording, unmatched, settings), lenient)
     nodes = [node for node in first.nodes if node in second.nodes]
 
     def apart(name: str) -> np.ndarray:
@@ -49,6 +48,40 @@ def grouped_samples(
         strata=apart("strata"),
         groups=np.repeat([0, 1], [len(side.x) for side in sides]),
         group_names=names,
+    )
+
+
+def _sides(recording: Recording, settings: PreprocessSettings) -> list[Samples]:
+    sides = preprocess(recording, settings, control=False)
+    for side in sides:
+        if side.skipped:
+            raise InputError(f"The group '{side.name}' cannot be compared. {side.skipped}")
+    return sides
+
+
+def _at_equal_rates(
+    recording: Recording, sides: list[Samples], settings: PreprocessSettings
+) -> Recording:
+    """Each unit that both sides have, thinned at random where it is busier. Others fall silent.
+
+    A weight changes with its units' rates, so without this a change of rate would be a difference.
+    """
+    rng, shown = np.random.default_rng(settings.random_state), recording.presentations
+    order = np.argsort(shown.start)
+    starts = shown.start[order] + (settings.window or (0, 0))[0]
+    is_second = (shown.stimulus[order] == sides[1].name).astype(int)
+    rates = [
+        {own.unit: own.rate for own in side.unit_rates if own.unit in side.nodes} for side in sides
+    ]
+    trains = []
+    for unit, name in enumerate(recording.units):
+        times, both = recording.spikes_of(unit), np.array([own.get(name, 0) for own in rates])
+        side = is_second[np.searchsorted(starts, times, "right") - 1]
+        trains.append(times[rng.random(len(times)) * both[side] < both.min()])
+    if np.count_nonzero(sizes := list(map(len, trains))) < 2:
+        raise InputError("Fewer than two units are active in both groups. Lower --min-rate.")
+    return replace(
+        recording, unit_offsets=np.cumsum([0, *sizes]), spike_times=np.concatenate(trains)
     )
 
 

@@ -8,7 +8,7 @@ from tensift.ising.default.rows import Rows
 LEVEL = 0.005  # of any column's showing a dependence at one scale, by chance
 LEAST_PRODUCT = 0.02  # of two columns' correlations: a test's variance grows by twice that
 FEWEST_BLOCKS = 16
-MARGIN, SHORTEST = 4, 10
+MARGIN, SHORTEST = 8, 16
 
 
 def block_length(rows: Rows) -> int:

@@ -60,9 +60,9 @@ def scan(model: Model, moments: Moments, order: int, floor: float, most: int) ->
     if order not in moments.screened:
         is_screened = scan_work(model.rows.x, order)[1]
         moments.screened[order] = screened_sets(model, order) if is_screened else None
-    scanner = _Scanner(model, moments, order)
+    scanner = Scanner(model, moments, order)
     if (sets := moments.screened[order]) is not None:
-        z = scanner.of_sets(sets)
+        z = scanner.rough_z(sets, scanner.sparse_scores(sets))
         best = np.argsort(-z, kind="stable")[: min(most, (z > floor).sum())]
         return [tuple(edge) for edge in sets[best].tolist()]
     tiles = list(scanner.tiles())
@@ -77,30 +77,25 @@ def scan(model: Model, moments: Moments, order: int, floor: float, most: int) ->
     return [tuple(edge) for edge in edges.tolist()]
 
 
-class _Scanner:
+class Scanner:
     def __init__(self, model: Model, moments: Moments, order: int) -> None:
         self.scratch = threading.local()
         self.residuals = model.residuals
         # While the model is empty these are the residuals, and one product does the work of two.
         self.centred = model.centred
         self.n_parts = 1 if self.centred is self.residuals else 2
-        n_nodes, self.n_rows = self.centred.shape
-        heads = node_sets(n_nodes, order // 2)
-        self.heads = heads[np.argsort(heads[:, -1], kind="stable")]
-        self.tails = node_sets(n_nodes, order - order // 2)
+        self.order, self.n_rows = order, model.rows.n_rows
         unexplained = np.maximum(mean_squares(self.residuals) / model.variances, 0.01)
         power = (2 * order - 1) / order**2
         spread = np.sqrt(model.variances * unexplained**power)
         n_terms = 1 if self.n_parts == 1 else order
         self.spread, self.scale = spread, n_terms * self.n_rows**0.5
-        self.head_spread = spread[self.heads].prod(axis=1) * self.scale
-        self.tail_spread = spread[self.tails].prod(axis=1)
         jumps = moments.jumps * n_terms ** (1 / order)
         comodulation = moments.comodulation ** (2 / order)
         self.moments = (jumps, moments.memories, comodulation, moments.coincidence)
 
-    def of_sets(self, sets: np.ndarray) -> np.ndarray:
-        """The rough z of each. A score skips the rows in which any of its nodes is decided."""
+    def sparse_scores(self, sets: np.ndarray) -> np.ndarray:
+        """A score skips the rows in which any of its nodes is decided."""
         live = np.array(
             [
                 np.packbits(np.pad(own != 0, (0, -len(own) % 64)), bitorder="little").view(
@@ -117,7 +112,10 @@ class _Scanner:
                 shares,
             )
         )
-        scores /= sets.shape[1] if self.n_parts == 1 else 1
+        return scores
+
+    def rough_z(self, sets: np.ndarray, scores: np.ndarray) -> np.ndarray:
+        scores = scores / (sets.shape[1] if self.n_parts == 1 else 1)
         variances = (self.scale * self.spread[sets].prod(axis=1, dtype=float)) ** 2
         return np.array(
             [
@@ -128,6 +126,10 @@ class _Scanner:
 
     def tiles(self) -> Iterator[tuple[slice, slice]]:
         """Ranges of heads and tails that hold every candidate once, and little else."""
+        n_nodes, order = len(self.centred), self.order
+        heads = node_sets(n_nodes, order // 2)
+        self.heads = heads[np.argsort(heads[:, -1], kind="stable")]
+        self.tails = node_sets(n_nodes, order - order // 2)
         width = int(np.clip(len(self.tails) // 64, 128, MOST_TAILS))
         for start in range(0, len(self.tails), width):
             stop = min(start + width, len(self.tails))
@@ -141,7 +143,7 @@ class _Scanner:
         head_range, tail_range = tile
         heads, tails = self.heads[head_range], self.tails[tail_range]
         z = self._scores(heads, tails)
-        spreads = self.head_spread[head_range], self.tail_spread[tail_range]
+        spreads = self.spread[heads].prod(axis=1) * self.scale, self.spread[tails].prod(axis=1)
         _standardise(z, heads, tails, *spreads, self.moments, float(floor))
         found = np.flatnonzero(z > 0)
         found = found[np.argsort(-z.flat[found], kind="stable")[:most]]

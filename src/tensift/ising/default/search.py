@@ -14,10 +14,11 @@ import numpy as np
 from tensift.ising.default.evidence import free_subsets, weigh_evidence
 from tensift.ising.default.levels import Levels
 from tensift.ising.default.model import Model, mean_squares
-from tensift.ising.default.scan import Moments, scan
+from tensift.ising.default.scan import Moments, Scanner, scan
 from tensift.ising.hypergraphs import Edge
 
 SHORTLIST_FLOOR = 0.72  # of the bar: the scan's z is rough, and the model may yet change
+LEAD_FLOOR = 1.5  # lower, since that z understates a group whose pairs it has raised
 SHORTLIST_PER_NODE = 30
 FEWEST_ADDED = 4  # to one node in one round; more as its degree grows
 DROP_DEGREE = 10  # a node loses one hyperedge in a round, and another for each so many
@@ -41,6 +42,7 @@ class Search:
         # A test is repeated only when cheap statistics suggest that its verdict could change.
         self._gauges: dict[Edge, float] = {}
         self._tested_on: dict[Edge, list[int]] = {}
+        self._hopeless: set[Edge] = set()
         self._refits = [0] * model.rows.n_nodes
 
     def run(self) -> bool:
@@ -60,7 +62,7 @@ class Search:
     def _grow(self, order: int) -> None:
         """Add hyperedges in rounds, the best few of each node first: those explain weaker ones."""
         seen = set(self.model.edges)
-        favoured = [edge for edge in self.levels.favoured if len(edge) == order]
+        favoured = self._hopeful([edge for edge in self.levels.favoured if len(edge) == order])
         fruitful = True
         for turn in count():
             n_found = len(self.model.edges) + 1
@@ -77,6 +79,19 @@ class Search:
             passing = [edge for edge in chosen if self.z[edge] > self.levels.bar(edge, n_found)]
             self._toggle(passing)
             fruitful = len(passing) > FRUITFUL * len(chosen)
+
+    def _hopeful(self, leads: list[Edge]) -> list[Edge]:
+        """Most leads have no score to speak of, and a test costs many times as much."""
+        new = [
+            edge for edge in leads if edge not in self.model.edges and edge not in self._hopeless
+        ]
+        if new:
+            scanner = Scanner(self.model, self._moments, len(new[0]))
+            rough = scanner.rough_z(np.array(new), np.array(list(map(self._gauge, new))))
+            self._hopeless.update(
+                edge for edge, z in zip(new, rough, strict=True) if z < LEAD_FLOOR
+            )
+        return [edge for edge in leads if edge not in self._hopeless]
 
     def _prune(self, exact: bool = False) -> None:
         """Drop hyperedges a few at a time: of two that stand in for each other, both fail.
