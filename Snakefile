@@ -12,6 +12,7 @@ if "datasets" not in config:
 
 
 include: "workflow/rules/common.smk"
+include: "workflow/rules/cluster.smk"
 include: "workflow/rules/jobs.smk"
 
 
@@ -42,4 +43,5 @@ follow_the_record()
 
 onstart:
     take_folders()
+    prepare_cluster()
     workflow.scheduler.keepgoing |= bool(CONFIG.study)  # a session that fails costs only itself

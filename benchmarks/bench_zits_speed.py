@@ -13,6 +13,16 @@ READ_AND_FIT = """
 import sys, tensift
 tensift.ZITS(n_clusters=4).fit(tensift.read_contacts(sys.argv[1]))
 """
+JOIN = """
+import sys, dataclasses, tensift
+from tensift.hic import preprocess, settings
+from tensift.hic.read.contacts import merge
+parts = [tensift.Contacts.load(sys.argv[1] + "/part.h5") for _ in range(int(sys.argv[2]))]
+named = [[f"{n}_{cell}" for cell in part.cells] for n, part in enumerate(parts)]
+parts = [dataclasses.replace(part, cells=tuple(own)) for part, own in zip(parts, named)]
+chosen = preprocess.preprocess(merge(parts), settings.PreprocessSettings())
+chosen.contacts.save(sys.argv[1] + "/all.h5")
+"""
 LOAD_AND_FIT = """
 import sys, time, numpy, tensift
 from sklearn.metrics import adjusted_rand_score
@@ -114,6 +124,38 @@ def zits_scale():
         yield Row(
             f"{name}, against a tenth of them", f"{growth:.1f}× the time", "≤ 12×", growth <= 12
         )
+
+
+@benchmark
+def zits_atlas():
+    """Memory and time for 100,000 cells.
+
+    Cells as for `zits_scale`, at 1 Mb with 10,000 non-zeros each. 10,000 are simulated, and the
+    larger study has ten copies of each. From the ingest's files on, the steps that join, fit and
+    cluster them run as one process each, on two threads. Reading the user's files is not timed.
+    """
+    costs = []
+    with tempfile.TemporaryDirectory() as folder:
+        run_process([sys.executable, __file__, Path(folder, "part.h5"), 10_000, 10**6, 10_000])
+        for copies in (1, 10):
+            joined = run_process([sys.executable, "-c", JOIN, folder, copies], threads=2)
+            fitted = run_process(
+                [sys.executable, "-c", LOAD_AND_FIT, Path(folder, "all.h5")], threads=2
+            )
+            costs.append(joined.wall_s + fitted.wall_s)
+            gib, rand = max(joined.peak_gib, fitted.peak_gib), float(fitted.stdout.split()[1])
+            yield Row(
+                f"{10_000 * copies:,} cells",
+                f"{gib:.1f} GiB, {costs[-1]:.0f} s, adjusted Rand index {rand:.2f}",
+                "≤ 4 GiB",
+                gib <= 4,
+            )
+    yield Row(
+        "Ten times the cells",
+        f"{costs[1] / costs[0]:.1f}× the time",
+        "≤ 12×",
+        costs[1] <= 12 * costs[0],
+    )
 
 
 if __name__ == "__main__":

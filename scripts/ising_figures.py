@@ -9,8 +9,8 @@ from tensift.hypergraph.outputs import Hypergraph
 from tensift.ising.result import load_fits
 
 
-def main(samples: Path, fit: Path, figures: list[Path]) -> None:
-    tables, fits = load_samples(samples), load_fits(fit)
+def main(samples: Path, fit: list[Path], figures: list[Path]) -> None:
+    tables, fits = load_samples(samples), load_fits(*fit)
     drawn = {
         "hypergraph": hypergraph_figure([Hypergraph.of(tables[0], fits[0])]),
         "orders": hypergraph_checks.orders_figure(fits),

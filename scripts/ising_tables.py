@@ -18,7 +18,7 @@ from tensift.spikes.settings import PreprocessSettings
 
 def main(
     samples: Path,
-    fit: Path,
+    fit: list[Path],
     ingest: Path,
     hyperedges: Path,
     hif: Path,
@@ -27,7 +27,7 @@ def main(
     recording: Sequence[Path] = (),
     preprocessing: dict[str, Any] | None = None,
 ) -> None:
-    results = list(zip(load_samples(samples), load_fits(fit), strict=True))
+    results = list(zip(load_samples(samples), load_fits(*fit), strict=True))
     write_hyperedges(hyperedges, results)
     write_hif(hif, results)
     notes: list[str] = []

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from tensift.containers.samples import save_samples
 from tensift.containers.spikes import Recording
-from tensift.ising.result import save_fits
+from tensift.ising.result import save_pieces
 from tensift.paper.allen import analyse
 from tensift.paper.simulated_session import simulated_session
 from tensift.spikes.read.recording import read_spikes
@@ -28,4 +28,4 @@ def main(
         )
     all_samples, fits = analyse(spikes, analysis, random_state)
     save_samples(all_samples, samples)
-    save_fits(fits, fit)
+    save_pieces(fits, fit)

@@ -19,14 +19,14 @@ from tensift.spikes.directed.result import Connections
 def main(
     recording: Path,
     samples: Path,
-    fit: Path,
+    fit: list[Path],
     units: Path,
     areas: Path,
     figures: list[Path],
     connections: Sequence[Path] = (),
 ) -> None:
     results, spikes = (
-        list(zip(load_samples(samples), load_fits(fit), strict=True)),
+        list(zip(load_samples(samples), load_fits(*fit), strict=True)),
         Recording.load(recording),
     )
     rates = all_area_rates(results)

@@ -86,7 +86,8 @@ def contrast_spikes(
         shared_state: Take a drive that is common to many nodes as given. By default, for rows that
             have trials and strata, as those of spikes do.
         max_work: The default method refuses a request whose scan of all candidates takes more than
-            this many trillion operations (4 × rows × candidates, over all stimuli).
+            this many trillion operations (4 × rows × candidates, over all stimuli, or far fewer if
+            nodes are mostly off).
         penalty: For `paper`: the lasso's λ. A number, `bic` or `theory`.
         rule: For `paper`: keep a hyperedge that all of its nodes select (`and`), or that any of
             them selects (`or`).

@@ -102,3 +102,23 @@ def test_tidy_pixels_equal_a_plain_count(rows):
 def test_a_sum_that_would_overflow_is_refused():
     with pytest.raises(InputError, match="limit"):
         cell("x", (0, 1, 2**31 - 1), (1, 0, 1)).pixels.tidy()
+
+
+def test_columns_that_are_too_long_for_memory_give_the_same_cells_and_fit(tmp_path, monkeypatch):
+    from tensift import ZITS
+    from tensift.containers import columns
+    from tensift.zits.depths import Depths
+
+    rng, bins = np.random.default_rng(0), Bins.fixed({"chr1": 30}, 1)
+    maps = np.triu(rng.poisson(0.5, (40, 30, 30)))
+    cells = [Cell(str(k), Pixels(*own.nonzero(), own[own > 0]), 0) for k, own in enumerate(maps)]
+    held = Contacts.from_cells(bins, cells)
+    expected = Depths.of(held).by_distance, ZITS().fit(held).embedding_
+    monkeypatch.setattr(columns, "MOST_IN_MEMORY", 1000)
+    spilled = Contacts.from_cells(bins, cells)
+    assert isinstance(spilled.count.base, np.memmap)
+    spilled.save(tmp_path / "a.h5")
+    loaded = Contacts.load(tmp_path / "a.h5")
+    np.testing.assert_equal(
+        (Depths.of(loaded).by_distance, ZITS().fit(loaded).embedding_), expected
+    )

@@ -8,9 +8,9 @@ from sklearn.base import clone
 
 from tensift import InputError, TensorIsing, sample_ising
 from tensift.containers.samples import Samples, SharedSpikes, load_samples, save_samples
-from tensift.ising.fit import fit_ising, fit_samples
+from tensift.ising.fit import fit_ising, fit_samples, fit_share
 from tensift.ising.paper.lasso import fit_nodewise
-from tensift.ising.result import load_fits, save_fits
+from tensift.ising.result import load_fits, save_pieces
 from tensift.ising.settings import IsingSettings
 
 TRUTH = {(0, 1): 0.4, (2, 3, 4): -0.4}
@@ -123,5 +123,6 @@ def test_samples_and_fits_survive_their_files(x, tmp_path):
     fits = fit_samples(loaded, IsingSettings())
     assert (fits[0].couplings.keys(), fits[0].control) == (TRUTH.keys(), ())
     assert fits[1].skipped == "Too few."
-    save_fits(fits, tmp_path / "fit.json")
-    assert load_fits(tmp_path / "fit.json") == fits
+    for part in range(2):
+        save_pieces(fit_share(loaded, IsingSettings(), part, 2), tmp_path / f"{part}.json")
+    assert load_fits(*tmp_path.glob("*.json")) == fits

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from tensift import InputError, read_spikes
+from tensift.ising.result import joined_fits
 from tensift.paper import allen, allen_claims, plan
 from tensift.paper.agreement import rand_index
 from tensift.paper.figures.allen import control_figure
@@ -45,9 +46,8 @@ def test_an_unknown_column_of_types_is_refused(cells):
 
 
 def test_missing_stimuli_and_too_few_active_units_are_reported(recording, tmp_path):
-    results = {
-        a: list(zip(*allen.analyse(recording, a, 0), strict=True)) for a in plan.OF_A_SESSION
-    }
+    fitted = {name: allen.analyse(recording, name, 0) for name in plan.OF_A_SESSION}
+    results = {a: list(zip(s, joined_fits(own), strict=True)) for a, (s, own) in fitted.items()}
     paths = {
         name: tmp_path / f"{name}.tsv"
         for name in [*plan.TABLES["allen"], *plan.allen_names("bins")]

@@ -45,6 +45,8 @@ rule hic_preprocess:
         log_of("hic_preprocess"),
     wildcard_constraints:
         dataset=only("hic"),
+    group:
+        "prepare"
     conda:
         ENV
     resources:
@@ -71,7 +73,7 @@ rule hic_fit:
         log_of("hic_fit"),
     conda:
         ENV
-    threads: ALL_CORES
+    threads: all_cores
     resources:
         **sized(mb=2000, mb_per_mb=3, minutes=20, minutes_per_gb=60),
     params:
@@ -97,6 +99,8 @@ rule hic_tables:
         log_of("hic_tables"),
     wildcard_constraints:
         dataset=only("hic"),
+    group:
+        "results"
     conda:
         ENV
     resources:
@@ -117,6 +121,8 @@ rule hic_maps:
         tally=temp(work("maps/tally-{part}.json")),
     log:
         log_of("hic_maps-{part}"),
+    group:
+        with_results_unless_split
     conda:
         ENV
     threads: 4
@@ -139,6 +145,8 @@ rule hic_merge_maps:
         denoised=at("denoised.scool"),
     log:
         log_of("hic_merge_maps"),
+    group:
+        "results"
     conda:
         ENV
     resources:
@@ -160,6 +168,8 @@ rule hic_figures:
         log_of("hic_figures"),
     wildcard_constraints:
         dataset=only("hic"),
+    group:
+        "results"
     conda:
         ENV
     resources:

@@ -10,6 +10,8 @@ rule hic_scores:
         scores=at("compartments.h5ad"),
     log:
         log_of("hic_scores"),
+    group:
+        "results"
     conda:
         ENV
     threads: 4
@@ -30,6 +32,8 @@ rule hic_gene_scores:
         scores=at("genes.h5ad"),
     log:
         log_of("hic_gene_scores"),
+    group:
+        "results"
     conda:
         ENV
     resources:
@@ -51,6 +55,8 @@ rule hic_markers:
         summary=work("marker_summary.json"),
     log:
         log_of("hic_markers"),
+    group:
+        "results"
     conda:
         ENV
     resources:
@@ -79,6 +85,8 @@ rule hic_differences:
         summary=work("difference_summary.json"),
     log:
         log_of("hic_differences"),
+    group:
+        "results"
     conda:
         ENV
     resources:

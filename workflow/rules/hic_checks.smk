@@ -12,9 +12,12 @@ rule hic_metadata:
     log:
         log_of("hic_metadata"),
     priority: 1
-    localrule: True
+    group:
+        "prepare"
     conda:
         ENV
+    resources:
+        **sized(mb_per_mb=4),
     params:
         job=Job(
             "hic_metadata.py",
@@ -44,6 +47,8 @@ rule hic_check:
     log:
         log_of("hic_check"),
     priority: 1
+    group:
+        "prepare"
     conda:
         ENV
     resources:

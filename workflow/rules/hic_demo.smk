@@ -30,9 +30,12 @@ rule demo_hic_score:
         log_of("demo_hic_score"),
     wildcard_constraints:
         dataset=only("hic"),
-    localrule: True
+    group:
+        "results"
     conda:
         ENV
+    resources:
+        **sized(mb_per_mb=4),
     params:
         job=Job("demo_hic_score.py", "Scoring against the truth"),
     shell:

@@ -11,6 +11,8 @@ rule hic_pool:
         summary=work("pool_summary.json"),
     log:
         log_of("hic_pool"),
+    group:
+        "results"
     conda:
         ENV
     resources:
@@ -42,6 +44,8 @@ rule hic_features:
         summary=work("feature_summary.json"),
     log:
         log_of("hic_features"),
+    group:
+        "results"
     conda:
         ENV
     resources:

@@ -13,16 +13,16 @@ rule ising_fit:
     input:
         samples=work("samples.npz"),
     output:
-        fit=work("fit.json"),
+        fit=work("fits/{part}.json"),
     log:
-        log_of("ising_fit"),
+        log_of("ising_fit-{part}"),
     conda:
         ENV
-    threads: ALL_CORES
+    threads: all_cores
     resources:
         **sized(mb=3000, mb_per_mb=20, minutes=60, minutes_per_gb=600),
     params:
-        job=Job("ising_fit.py", "Finding hyperedges", IsingSettings),
+        job=Job("ising_fit.py", "Finding hyperedges", IsingSettings, extra=share),
     shell:
         RUN_JOB
 
@@ -30,7 +30,7 @@ rule ising_fit:
 rule ising_tables:
     input:
         samples=work("samples.npz"),
-        fit=work("fit.json"),
+        fit=each_part(work("fits/{part}.json")),
         ingest=at("ingest.tsv"),
         recording=when(lambda dataset: dataset.kind == "spikes", work("recording.npy")),
     output:
@@ -41,9 +41,12 @@ rule ising_tables:
         log_of("ising_tables"),
     wildcard_constraints:
         dataset=only("spikes", "ising"),
-    localrule: True
+    group:
+        "results"
     conda:
         ENV
+    resources:
+        **sized(mb_per_mb=4),
     params:
         job=Job("ising_tables.py", "Writing hyperedges", IsingSettings, extra=coding),
     shell:
@@ -65,7 +68,7 @@ rule ising_contrast:
     priority: 1  # so that an unknown group is refused before the fit
     conda:
         ENV
-    threads: ALL_CORES
+    threads: all_cores
     resources:
         **sized(mb=4000, mb_per_mb=10, minutes=60, minutes_per_gb=600),
     params:

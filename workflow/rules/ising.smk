@@ -32,13 +32,15 @@ rule ising_ingest:
 rule ising_figures:
     input:
         samples=work("samples.npz"),
-        fit=work("fit.json"),
+        fit=each_part(work("fits/{part}.json")),
     output:
         figures=figures_of("ising", TABLE_FIGURES),
     log:
         log_of("ising_figures"),
     wildcard_constraints:
         dataset=only("ising"),
+    group:
+        "results"
     conda:
         ENV
     resources:

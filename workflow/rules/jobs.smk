@@ -1,4 +1,4 @@
-# How a script becomes a job: its command, its resources, and what makes it rerun.
+# How a script becomes a job: its command, and what makes it rerun.
 
 import json
 import shlex
@@ -17,24 +17,7 @@ ENVS = layout.WORKFLOW / "envs"
 ENV = ENVS / "tensift.yaml"
 USES_CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
 LAUNCH = layout.WORKFLOW / "workflow" / "launch.py"
-ALL_CORES = 256  # Snakemake lowers this to --cores, or to a profile's max-threads
 RUN_JOB = "{params.job} 2>{log:q}"
-
-
-def sized(*, mb=1000, mb_per_mb=0, minutes=10, minutes_per_gb=0, size=None):
-    """Memory and run time that follow the input's size, and double with each attempt."""
-
-    def input_mb(wildcards, input):
-        return size(dataset_of(wildcards)) if size else input.size_mb
-
-    def mem_mb(wildcards, input, attempt):
-        return round(mb + mb_per_mb * input_mb(wildcards, input)) * 2 ** (attempt - 1)
-
-    def runtime(wildcards, input, attempt):
-        first = minutes + minutes_per_gb * input_mb(wildcards, input) / 1000
-        return round(first) * 2 ** (attempt - 1)
-
-    return {"mem_mb": mem_mb, "runtime": runtime}
 
 
 class Job:

@@ -39,7 +39,7 @@ rule paper_network:
         log_of("paper_network-{part}"),
     conda:
         ENV
-    threads: ALL_CORES
+    threads: all_cores
     resources:
         **sized(mb=8000, minutes=120),
     params:
@@ -82,7 +82,7 @@ rule paper_hic:
         log_of("paper_hic"),
     conda:
         ENV
-    threads: ALL_CORES
+    threads: all_cores
     resources:
         **sized(mb=8000, minutes=60),
     params:

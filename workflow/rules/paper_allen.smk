@@ -49,7 +49,7 @@ rule paper_allen:
         log_of("paper_allen-{analysis}"),
     conda:
         ENV
-    threads: ALL_CORES
+    threads: all_cores
     resources:
         **sized(mb=2000, mb_per_mb=6, minutes=30, minutes_per_gb=60),
     params:

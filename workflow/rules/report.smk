@@ -17,9 +17,12 @@ rule write_report:
         log_of("report"),
     wildcard_constraints:
         dataset=only("hic", "spikes", "ising", "paper"),
-    localrule: True
+    group:
+        with_results
     conda:
         ENV
+    resources:
+        **sized(),
     params:
         job=Job("report.py", "Writing the report", extra=provenance, uses=REPORT_TEXTS),
     shell:

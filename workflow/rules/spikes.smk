@@ -64,6 +64,8 @@ rule spikes_ingest:
         log_of("spikes_ingest"),
     wildcard_constraints:
         dataset=only("spikes"),
+    group:
+        "prepare"
     conda:
         ENV
     resources:
@@ -83,6 +85,8 @@ rule spikes_preprocess:
         log_of("spikes_preprocess"),
     wildcard_constraints:
         dataset=only("spikes"),
+    group:
+        "prepare"
     conda:
         ENV
     threads: 4
@@ -123,7 +127,7 @@ rule spikes_figures:
     input:
         recording=work("recording.npy"),
         samples=work("samples.npz"),
-        fit=work("fit.json"),
+        fit=each_part(work("fits/{part}.json")),
         connections=when(plan.wants_connections, work("connections.json")),
     output:
         units=at("units.tsv"),
@@ -133,6 +137,8 @@ rule spikes_figures:
         log_of("spikes_figures"),
     wildcard_constraints:
         dataset=only("spikes"),
+    group:
+        "results"
     conda:
         ENV
     resources:

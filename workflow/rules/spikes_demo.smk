@@ -28,9 +28,12 @@ rule demo_spikes_score:
         log_of("demo_spikes_score"),
     wildcard_constraints:
         dataset=only("spikes"),
-    localrule: True
+    group:
+        "results"
     conda:
         ENV
+    resources:
+        **sized(mb_per_mb=4),
     params:
         job=Job("demo_spikes_score.py", "Scoring against the truth"),
     shell:

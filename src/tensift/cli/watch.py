@@ -11,8 +11,10 @@ from pathlib import Path
 
 from tensift.errors import InputError
 from tensift.progress import ADVANCED, FAILED, FINISHED, STARTED
+from tensift.runs import slurm
 from tensift.runs.layout import LOGS
 
+QUEUE_CHECK_S = 10
 _UP_TO_DATE = "Nothing to be done"
 
 
@@ -87,6 +89,8 @@ class Watcher:
         causes = dict.fromkeys(line for line in lines if line.startswith(FAILED))
         if causes:
             return "\n".join(causes).removeprefix(FAILED)
+        if refusal := slurm.refusal(snakemake_log):
+            return refusal
         if unfinished:
             last = unfinished[0].last_line
             said = "" if last.startswith((STARTED, ADVANCED)) else f" It last said: {last}"
@@ -100,26 +104,37 @@ class Watcher:
 def run_calmly(command: list[str], folders: dict[str, Path], *, verbose: bool) -> bool:
     """Run Snakemake, and return whether it made the results or found them up to date."""
     watcher = Watcher(folders)
-    with tempfile.TemporaryFile("w+", errors="replace") as captured:
-        process = subprocess.Popen(command, stderr=None if verbose else captured)
+    hopeless, shown, asked = None, 0, time.monotonic()
+    with tempfile.NamedTemporaryFile("a") as captured:
+
+        def read_log() -> str:
+            return Path(captured.name).read_text(errors="replace")
+
+        process = subprocess.Popen(command, stderr=captured)
         signal.signal(signal.SIGTERM, lambda *_: process.terminate())
         try:
             while not _has_ended(process):
                 watcher.look()
+                if verbose:
+                    shown += sys.stderr.write(read_log()[shown:])
+                if not hopeless and time.monotonic() > asked + QUEUE_CHECK_S:
+                    asked = time.monotonic()
+                    if hopeless := slurm.hopeless_job(read_log()):
+                        process.send_signal(signal.SIGINT)  # Snakemake then cancels its jobs
             watcher.look()
         finally:
             process.wait()  # after Ctrl-C, Snakemake still has jobs to stop
             watcher.show_live("")
-        captured.seek(0)
-        log = captured.read()
-    if process.returncode:
-        raise InputError(watcher.cause_of_failure(log))
+        log = read_log()
+    sys.stderr.write(log[shown:] * verbose)
+    if process.returncode or hopeless:
+        raise InputError(hopeless or watcher.cause_of_failure(log))
     if watcher.stages:
         return True
     if _UP_TO_DATE in log:
         print("Everything is up to date.")
         return True
-    print(log, end="", file=sys.stderr)  # the answer to an option such as --dry-run
+    sys.stderr.write(log * (not verbose))  # the answer to an option such as --dry-run
     return False
 
 

@@ -4,6 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,7 +12,9 @@ import h5py
 import numpy as np
 from numpy.typing import NDArray
 
+from tensift.containers import columns
 from tensift.containers.bins import Bins
+from tensift.containers.columns import GrowingColumn
 from tensift.containers.pixels import Pixels
 from tensift.containers.selection import Chosen, cell_positions
 from tensift.errors import InputError
@@ -50,16 +53,15 @@ class Contacts:
 
     @classmethod
     def from_cells(cls, bins: Bins, cells: Iterable[Cell]) -> "Contacts":
-        """Gather cells as they come. Byte arrays grow in place, so no pixel is held twice."""
         names, sizes, read = [], [0], []
-        columns = bytearray(), bytearray(), bytearray()
+        gathered = GrowingColumn(), GrowingColumn(), GrowingColumn()
         for cell in cells:
             names.append(cell.name)
             sizes.append(len(cell.pixels.counts))
             read.append(cell.contacts_read)
-            for column, values in zip(columns, cell.pixels, strict=True):
-                column.extend(np.ascontiguousarray(values, np.int32).data)
-        bin1, bin2, count = (np.frombuffer(column, np.int32) for column in columns)
+            for column, values in zip(gathered, cell.pixels, strict=True):
+                column.extend(values)
+        bin1, bin2, count = (column.finished() for column in gathered)
         offsets = np.cumsum(sizes)
         return cls(bins, tuple(names), offsets, bin1, bin2, count, np.array(read, np.int64))
 
@@ -78,7 +80,9 @@ class Contacts:
         return len(self.cells)
 
     def __iter__(self) -> Iterator[Cell]:
-        return map(self._cell, range(len(self)))
+        yield from map(self._cell, range(len(self)))
+        if len(self.count) > columns.MOST_IN_MEMORY // 16:
+            self._release()
 
     def __repr__(self) -> str:
         return (
@@ -87,6 +91,7 @@ class Contacts:
 
     def pixels(self, cell: int, chrom: str | None = None) -> Pixels:
         """The pixels of the cell at this position: all, or those within one chromosome."""
+        self.touch([cell])
         own = slice(self.cell_offsets[cell], self.cell_offsets[cell + 1])
         pixels = Pixels(self.bin1[own], self.bin2[own], self.count[own])
         if chrom is None:
@@ -94,6 +99,31 @@ class Contacts:
         span = self.bins.span(chrom)
         rows = pixels.where(slice(*np.searchsorted(pixels.bin1, [span.start, span.stop])))
         return rows.where(rows.bin2 < span.stop)
+
+    def touch(self, cells: Sequence[int] | np.ndarray) -> None:
+        """Say that these cells are about to be read. Once many have been, the memory is freed."""
+        if len(self.count) <= columns.MOST_IN_MEMORY:
+            return
+        self._touched.update(np.asarray(cells).tolist())
+        if len(self._touched) * len(self.count) > columns.MOST_IN_MEMORY * len(self):
+            self._release()
+
+    def _release(self) -> None:
+        self._touched.clear()
+        for column in (self.bin1, self.bin2, self.count):
+            columns.release(column)
+
+    @cached_property
+    def _touched(self) -> set[int]:
+        return set()
+
+    def blocks(self, cells: Sequence[int] | np.ndarray | None = None) -> list[np.ndarray]:
+        """The positions of these cells, or of all, in shares that are small enough to hold."""
+        chosen = np.arange(len(self)) if cells is None else np.asarray(cells, np.int64)
+        pixels = (self.cell_offsets[chosen + 1] - self.cell_offsets[chosen]).sum()
+        return np.array_split(
+            chosen, max(min(1 + 4 * pixels // columns.MOST_IN_MEMORY, len(chosen)), 1)
+        )
 
     def select(self, cells: Chosen) -> "Contacts":
         """Some of the cells. A slice copies no pixel.
@@ -173,7 +203,15 @@ def _write(group: h5py.Group, record: Any) -> None:
     plain = {}
     for name in (own.name for own in fields(record)):
         value = getattr(record, name)
-        if isinstance(value, np.ndarray):
+        if name in MAPPED:
+            stored, step = (
+                group.create_dataset(name, value.shape, value.dtype),
+                columns.MOST_IN_MEMORY,
+            )
+            for first in range(0, len(value), step):
+                stored[first : first + step] = value[first : first + step]
+                columns.release(value)
+        elif isinstance(value, np.ndarray):
             group[name] = value
         elif isinstance(value, Bins):
             _write(group.create_group(name), value)

@@ -116,11 +116,14 @@ def _coverage(contacts: Contacts) -> NDArray[np.int64]:
     chrom_stop = bins.chrom_offsets[1:].astype(np.int32)[bins.chrom_of_bin]
     coverage = np.zeros(len(bins), np.int64)
     step = max(1 << 16, len(bins))
-    for first in range(0, len(contacts.count), step):
-        bin1, bin2 = contacts.bin1[first : first + step], contacts.bin2[first : first + step]
-        usable = (bin2 != bin1) & (bin2 < chrom_stop.take(bin1))
-        for end in (bin1, bin2):
-            coverage += np.bincount(end[usable], minlength=len(bins))
+    for cells in contacts.blocks():
+        contacts.touch(cells)
+        start, stop = contacts.cell_offsets[[cells[0], cells[-1] + 1]]
+        for own in (slice(first, min(first + step, stop)) for first in range(start, stop, step)):
+            bin1, bin2 = contacts.bin1[own], contacts.bin2[own]
+            usable = (bin2 != bin1) & (bin2 < chrom_stop.take(bin1))
+            for end in (bin1, bin2):
+                coverage += np.bincount(end[usable], minlength=len(bins))
     return coverage
 
 
@@ -139,5 +142,5 @@ def _ingest_record(read: int, contacts: Contacts) -> dict[str, list[object]]:
     return {
         "fate": ["read", "kept", *["dropped"] * len(dropped)],
         "reason": ["", "", *dropped],
-        "contacts": [read, int(contacts.count.sum(dtype=np.int64)), *dropped.values()],
+        "contacts": [read, int(contacts.total_counts().sum()), *dropped.values()],
     }

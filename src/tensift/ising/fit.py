@@ -12,7 +12,7 @@ from threadpoolctl import ThreadpoolController
 from tensift.containers.samples import Samples
 from tensift.errors import InputError, listing
 from tensift.ising.inputs import label_codes, trial_labels
-from tensift.ising.result import Difference, Hyperedge, IsingFit, replication
+from tensift.ising.result import Difference, Hyperedge, IsingFit, Piece, joined_fits, replication
 from tensift.ising.settings import NO_COMPLETE_ROW, NO_CONTRAST, IsingSettings
 
 if TYPE_CHECKING:
@@ -24,8 +24,23 @@ BLAS = ThreadpoolController()
 
 def fit_samples(all_samples: Sequence[Samples], settings: IsingSettings) -> list[IsingFit]:
     """Fit each stimulus or table, and its control."""
+    return joined_fits(fit_share(all_samples, settings))
+
+
+def fit_share(
+    all_samples: Sequence[Samples], settings: IsingSettings, part: int = 0, parts: int = 1
+) -> list[Piece]:
+    """One of `parts` shares of the fits and the controls. The largest are dealt out first."""
     _check_work([samples.x for samples in all_samples if not samples.skipped], settings)
-    return [_fit_with_control(samples, settings) for samples in all_samples]
+    tasks = [
+        (place, is_control)
+        for place, samples in sorted(enumerate(all_samples), key=lambda own: -own[1].x.size)
+        for is_control in (False, True)[: 1 + (samples.control is not None and not samples.skipped)]
+    ]
+    return [
+        Piece(place, is_control, _fit_one(all_samples[place], is_control, settings))
+        for place, is_control in tasks[part::parts]
+    ]
 
 
 def fit_ising(
@@ -122,18 +137,15 @@ def _usable(by_node: np.ndarray) -> list[int]:
     return [node for node in range(len(by_node)) if node not in spare]
 
 
-def _fit_with_control(samples: Samples, settings: IsingSettings) -> IsingFit:
+def _fit_one(samples: Samples, is_control: bool, settings: IsingSettings) -> IsingFit:
     if samples.skipped:
         return IsingFit(
             name=samples.name, method=settings.method, orders=(), skipped=samples.skipped
         )
-    design = (settings, samples.trials, samples.strata, samples.nodes)
-    fit = replace(fit_ising(samples.x, *design), name=samples.name)
-    if fit.skipped and samples.areas:
-        return replace(fit, skipped=f"{fit.skipped} Lower --min-rate or --min-active.")
-    if samples.control is None:
-        return fit
-    return replace(fit, control=fit_ising(samples.control, *design, appraise=False).hyperedges)
+    x = np.asarray(samples.control) if is_control else samples.x
+    fit = fit_ising(x, settings, samples.trials, samples.strata, samples.nodes, not is_control)
+    advice = " Lower --min-rate or --min-active." * bool(fit.skipped and samples.areas)
+    return replace(fit, name=samples.name, skipped=fit.skipped + advice)
 
 
 def _halves(n_rows: int, trials: np.ndarray | None, strata: np.ndarray | None) -> np.ndarray:

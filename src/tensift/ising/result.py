@@ -4,7 +4,7 @@ import csv
 import io
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import msgspec
@@ -75,6 +75,15 @@ class IsingFit:
         return {edge.nodes: edge.weight for edge in self.hyperedges}
 
 
+@dataclass(frozen=True)
+class Piece:
+    """The fit of the samples at one place of a list, or of their control."""
+
+    place: int
+    is_control: bool
+    fit: IsingFit
+
+
 def replication(
     one: Iterable[Hyperedge], other: Iterable[Hyperedge], orders: Iterable[int]
 ) -> dict[int, Replication]:
@@ -90,9 +99,19 @@ def join_names(names: Iterable[str]) -> str:
     return line.getvalue().removesuffix("\r\n")
 
 
-def save_fits(fits: Sequence[IsingFit], path: Path) -> None:
-    path.write_bytes(msgspec.json.encode(fits))
+def joined_fits(pieces: Sequence[Piece]) -> list[IsingFit]:
+    controls = {piece.place: piece.fit.hyperedges for piece in pieces if piece.is_control}
+    fits = sorted((piece for piece in pieces if not piece.is_control), key=lambda own: own.place)
+    return [
+        replace(own.fit, control=None if own.fit.skipped else controls.get(own.place))
+        for own in fits
+    ]
 
 
-def load_fits(path: Path) -> list[IsingFit]:
-    return msgspec.json.decode(path.read_bytes(), type=list[IsingFit])
+def save_pieces(pieces: Sequence[Piece], path: Path) -> None:
+    path.write_bytes(msgspec.json.encode(pieces))
+
+
+def load_fits(*paths: Path) -> list[IsingFit]:
+    shares = (msgspec.json.decode(path.read_bytes(), type=list[Piece]) for path in paths)
+    return joined_fits([piece for share in shares for piece in share])

@@ -8,8 +8,8 @@ from tensift.containers.samples import Samples
 from tensift.containers.spikes import Recording
 from tensift.errors import InputError, listing
 from tensift.hypergraph.outputs import Hypergraph, write_hyperedges
-from tensift.ising.fit import fit_samples
-from tensift.ising.result import IsingFit
+from tensift.ising.fit import fit_share
+from tensift.ising.result import IsingFit, Piece
 from tensift.ising.settings import IsingSettings
 from tensift.paper.plan import ALLEN, ALLEN_UNITS, READINGS, allen_names
 from tensift.paper.replicates import Row
@@ -34,7 +34,7 @@ SETTINGS: dict[str, dict[str, object]] = {
 
 def analyse(
     recording: Recording, analysis: str, seed: int | None
-) -> tuple[list[Samples], list[IsingFit]]:
+) -> tuple[list[Samples], list[Piece]]:
     present = set(recording.presentations.stimulus.tolist())
     stimuli = [stimulus for stimulus in ALLEN if stimulus in present]
     if not stimuli and analysis != "flashes":
@@ -47,7 +47,7 @@ def analyse(
     samples = (
         [replace(own, name="flashes") for own in samples] if analysis == "flashes" else samples
     )
-    return samples, fit_samples(samples, checked(IsingSettings, values))
+    return samples, fit_share(samples, checked(IsingSettings, values))
 
 
 def of_the_control(result: Result) -> Result:

@@ -10,6 +10,7 @@ import json
 import os
 import shutil
 import sys
+import tempfile
 import traceback
 from collections.abc import Callable
 from dataclasses import is_dataclass
@@ -53,12 +54,14 @@ def _run_in_draft(main: Callable[..., None], request: dict[str, Any]) -> None:
 
     try:
         files = _as_paths(request["input"], Path) | _as_paths(request["output"], draft_of)
+        tempfile.tempdir = str(attempts / str(os.getpid()))  # a node's own may be small, or memory
         main(**_arguments(main, files, recipe["arguments"]))
         for output, draft in drafts.items():
             record.write(folder, output, draft, recipe)
             output.parent.mkdir(parents=True, exist_ok=True)
             shutil.move(draft, output)
     finally:
+        tempfile.tempdir = None
         shutil.rmtree(attempts / str(os.getpid()), ignore_errors=True)
 
 

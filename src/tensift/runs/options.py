@@ -29,7 +29,8 @@ class DemoSettings:
 @dataclass(kw_only=True, eq=False, repr=False)
 class SplitSettings:
     parts: Annotated[int, Meta(ge=1, le=1000)] | None = None
-    """Jobs that ingest and map writing split into. Default: by input size."""
+    """Jobs that the work splits into: the ingest and maps of Hi-C, or the fits of stimuli and their
+    controls. Default: by input size."""
 
 
 # For each kind of data set, its stages in order.
@@ -45,7 +46,7 @@ STAGES: dict[str, dict[str, tuple[type, ...]]] = {
         "reading": (spikes.ReadSettings,),
         "preprocessing": (spikes.PreprocessSettings,),
         "fit": (IsingSettings, spikes.DirectedSettings, ContrastSettings),
-        "running": (DemoSettings,),
+        "running": (SplitSettings, DemoSettings),
     },
     "ising": {"reading": (TableSettings,), "fit": (IsingSettings, ContrastSettings)},
     "paper": {"experiments": (PaperSettings,)},

@@ -22,6 +22,8 @@ SIMULATED = {"hic": "simulated/contacts.scool", "spikes": "simulated/session.nwb
 _MB_IN_A_PART = 500
 _FILES_IN_A_PART = 2000
 _MOST_PARTS = 64
+_MB_OF_A_SESSION = 2500
+_MB_OF_SPIKES, _MOST_FITS = 100, 16
 # Snakemake checks each declared input for each job. Beyond this, a digest alone watches them.
 _MOST_DECLARED = 100
 _settled_digest = cache(files_digest)
@@ -121,10 +123,18 @@ def watched(paths: list[Path]) -> str:
 
 @cache
 def source_mb(dataset: Dataset) -> float:
+    if dataset.kind == "spikes" and wants_download(dataset):
+        return _MB_OF_A_SESSION
     return sum(path.stat().st_size for path in sources(dataset) if path.is_file()) / 1e6
 
 
 def parts(dataset: Dataset) -> int:
+    if dataset.kind == "ising":
+        return 1
+    if dataset.kind == "spikes":
+        return dataset.values["parts"] or min(
+            int(source_mb(dataset) / _MB_OF_SPIKES) + 1, _MOST_FITS
+        )
     needed = max(source_mb(dataset) / _MB_IN_A_PART, len(sources(dataset)) / _FILES_IN_A_PART)
     return dataset.values["parts"] or min(math.ceil(needed), _MOST_PARTS)
 

@@ -47,13 +47,15 @@ class Depths:
     @classmethod
     def of(cls, contacts: Contacts, cells: Cells | None = None) -> "Depths":
         classes = classes_of(genome_edges(contacts.bins))
-        totals = list(
-            thread_map(
-                lambda chrom: cis_pixels(contacts, chrom, cells).totals(classes),
-                contacts.bins.modelled_chroms,
-            )
-        )
-        return cls(np.sum(totals, axis=0), np.sum(totals, axis=2).T)
+
+        def of_block(block: Array) -> tuple[Array, Array]:
+            def of_chromosome(chrom: str) -> Array:
+                return cis_pixels(contacts, chrom, block).totals(classes)
+
+            totals = list(thread_map(of_chromosome, contacts.bins.modelled_chroms))
+            return np.sum(totals, axis=0), np.sum(totals, axis=2).T
+
+        return cls(*map(np.concatenate, zip(*map(of_block, contacts.blocks(cells)), strict=True)))
 
     def __getitem__(self, cells: Array | slice) -> "Depths":
         return Depths(self.by_distance[cells], self.by_chromosome[cells])

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -78,8 +79,8 @@ def _without_silent_bins(contacts: Contacts) -> tuple[Contacts, int]:
     """Mark bins that no cell touches as unmappable. Also returns the number of usable pixels."""
     bins, nonzero_pairs = contacts.bins, 0
     touched = np.zeros(len(bins), bool)
-    for chrom in bins.modelled_chroms:
-        pixels, own = cis_pixels(contacts, chrom), touched[bins.span(chrom)]
+    for cells, chrom in product(contacts.blocks(), bins.modelled_chroms):
+        pixels, own = cis_pixels(contacts, chrom, cells), touched[bins.span(chrom)]
         own[pixels.first] = own[pixels.first + pixels.distance] = True
         nonzero_pairs += len(pixels.count)
     if not nonzero_pairs:

@@ -22,7 +22,7 @@ from tensift.zits.likelihood import (
     posterior_intensity,
 )
 from tensift.zits.model import FittedModel
-from tensift.zits.pixels import Cells, cis_pixels
+from tensift.zits.pixels import ALL_ROWS, Cells, cis_pixels
 from tensift.zits.settings import DEPTH_FACTOR, MOST_DEPTH_FACTOR
 
 __all__ = ["CellMaps", "cell_maps", "cluster_maps", "fitted_maps", "to_dense"]
@@ -58,11 +58,15 @@ def cell_maps(
     cells: Cells,
     distance: int | None = None,
     depth_factor: float | None = None,
+    rows: slice = ALL_ROWS,
 ) -> CellMaps:
-    """Maps of the cells at these positions in `contacts`, fitted or new, out to `distance` bins."""
+    """Maps of the cells at these positions in `contacts`, fitted or new, out to `distance` bins.
+
+    Of `rows`, the outer `MARGIN` lack some of their neighbours.
+    """
     contacts, cells = model.on_own_bins(contacts), np.asarray(cells, np.int64)
     chromosome, reach = _locate(model, chrom, distance)
-    observed = cis_pixels(contacts, chrom, cells, usable=False).band(reach + MARGIN)
+    observed = cis_pixels(contacts, chrom, cells, usable=False).band(reach + MARGIN, rows)
     within = observed[..., : reach + 1]
     maps = CellMaps(within.copy(), *np.zeros((4, *within.shape), np.float32))
     if chromosome is None:
@@ -71,7 +75,7 @@ def cell_maps(
 
     factor = depth_factor_of(model, depth_factor)
     share = model.depths.by_chromosome[:, chromosome].sum() / model.depths.by_chromosome.sum()
-    for block, depths, prediction in _predictions(model, contacts, chrom, cells, observed):
+    for block, depths, prediction in _predictions(model, contacts, chrom, cells, observed, rows):
         count = maps.observed[block]
         maps.intensity[block], maps.dropout[block] = prediction.intensity, prediction.dropout
         maps.denoised[block] = _denoised(count, prediction)
@@ -100,13 +104,19 @@ def _denoised(count: Array, prediction: Prediction) -> Array:
 
 
 def _predictions(
-    model: FittedModel, contacts: Contacts, chrom: str, cells: Array, observed: Array
+    model: FittedModel,
+    contacts: Contacts,
+    chrom: str,
+    cells: Array,
+    observed: Array,
+    rows: slice = ALL_ROWS,
 ) -> Iterator[tuple[slice, Depths, Prediction]]:
     chromosome, reach = _locate(model, chrom, observed.shape[2] - 1 - MARGIN)
     assert chromosome is not None
     # Checking one chromosome spares a pass over the whole genome of every fitted cell.
     known = model.fitted_positions([contacts.cells[cell] for cell in cells])
-    totals = cis_pixels(contacts, chrom, cells).totals(np.zeros(observed.shape[1], np.int64))[:, 0]
+    pixels = cis_pixels(contacts, chrom, cells)
+    totals = pixels.totals(np.zeros(pixels.n_bins, np.int64))[:, 0]
     if np.all((known >= 0) & (model.depths.by_chromosome[known, chromosome] == totals)):
         states, depths = model.states[known], model.depths[known]
     else:
@@ -114,7 +124,7 @@ def _predictions(
 
     size = max(1, CACHED_ELEMENTS // (observed.shape[1] * observed.shape[2]))
     for block in (slice(first, first + size) for first in range(0, len(cells), size)):
-        own = states[block], depths[block], reach, observed[block]
+        own = states[block], depths[block], reach, observed[block], rows
         yield block, depths[block], model.parameters.predict(chromosome, *own)
 
 

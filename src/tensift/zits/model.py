@@ -12,6 +12,7 @@ from tensift.containers.contacts import Contacts
 from tensift.containers.rebin import rebin
 from tensift.zits.depths import Depths, genome_edges
 from tensift.zits.likelihood import Array, Prediction
+from tensift.zits.pixels import ALL_ROWS
 from tensift.zits.settings import ZitsSettings
 
 DOUBLET_CALL = 0.5
@@ -58,7 +59,13 @@ class Parameters(Protocol):
         """Which new cells have a pattern in common that the model cannot express."""
 
     def predict(
-        self, chromosome: int, states: Array, depths: Depths, reach: int, observed: Array | None
+        self,
+        chromosome: int,
+        states: Array,
+        depths: Depths,
+        reach: int,
+        observed: Array | None,
+        rows: slice = ALL_ROWS,
     ) -> Prediction:
         """Cells' bands; given their neighbours, if `observed` reaches further than `reach`."""
 

@@ -13,6 +13,7 @@ from tensift.containers.contacts import Contacts
 from tensift.zits.likelihood import Array
 
 Cells = Sequence[int] | Array
+ALL_ROWS = slice(None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,10 +25,11 @@ class CisPixels:
     distance: Array  # in bins
     count: Array
 
-    def band(self, reach: int) -> Array:
+    def band(self, reach: int, rows: slice = ALL_ROWS) -> Array:
         """(cells, bins, reach + 1) counts."""
-        band = np.zeros((self.n_cells, self.n_bins, reach + 1), np.float32)
-        _fill_band(self.cell, self.first, self.distance, self.count, band)
+        start, stop, _ = rows.indices(self.n_bins)
+        band = np.zeros((self.n_cells, stop - start, reach + 1), np.float32)
+        _fill_band(self.cell, self.first - start, self.distance, self.count, band)
         return band
 
     def totals(self, class_of_distance: Array) -> Array:
@@ -56,6 +58,7 @@ def cis_pixels(
     """A chromosome's pixels. Usable ones join two different mappable bins."""
     span = contacts.bins.span(chrom)
     chosen = np.arange(len(contacts)) if cells is None else np.asarray(cells, np.int64)
+    contacts.touch(chosen)
     allowed = contacts.bins.mappable[span] | (not usable)
     bin1, bin2, count = map(read_only, (contacts.bin1, contacts.bin2, contacts.count))
     own = contacts.cell_offsets[chosen], contacts.cell_offsets[chosen + 1]
@@ -115,7 +118,7 @@ def _gather(
 @njit(cache=True, nogil=True)
 def _fill_band(cell: Array, first: Array, distance: Array, count: Array, band: Array) -> None:
     for t in range(len(cell)):
-        if distance[t] < band.shape[2]:
+        if distance[t] < band.shape[2] and 0 <= first[t] < band.shape[1]:
             band[cell[t], first[t], distance[t]] = count[t]
 
 

@@ -30,6 +30,7 @@ class Quality:
 
         def add(first: int) -> None:
             offsets = np.array(contacts.cell_offsets[first : first + BLOCK_CELLS + 1], np.int64)
+            contacts.touch(range(first, first + len(offsets) - 1))
             _count(bin1, bin2, count, offsets, bins.chrom_of_bin, bins.start, counts[first:])
 
         list(thread_map(add, range(0, len(contacts), BLOCK_CELLS)))

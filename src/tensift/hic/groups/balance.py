@@ -3,7 +3,7 @@
 cooler's own routine reads the file again in every iteration, for every chromosome.
 """
 
-from itertools import pairwise
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -24,11 +24,11 @@ def balance(
 
     Bins that are not `covered`, or have no contact, get NaN.
     """
-    spans = [slice(*ends) for ends in pairwise(chrom_offsets)]
-    blocks = [_symmetric(upper[span, span]) for span in spans]
-    results = [_correct(block, covered[span]) for block, span in zip(blocks, spans, strict=True)]
-    weights, converged = zip(*results, strict=True)
-    return np.concatenate(weights), {
+    weights, converged = np.full(len(covered), np.nan), []
+    for span, block in _blocks(upper, chrom_offsets):
+        weights[span], has_converged = _correct(block, covered[span])
+        converged.append(has_converged)
+    return weights, {
         "cis_only": True,
         "ignore_diags": IGNORED_DIAGONALS,
         "min_nnz": MIN_PIXELS,
@@ -39,17 +39,28 @@ def balance(
     }
 
 
-def _symmetric(upper: sparse.csr_array) -> sparse.csr_array:
+def _blocks(
+    upper: sparse.csr_array, chrom_offsets: NDArray[np.int64]
+) -> Iterator[tuple[slice, sparse.csr_array]]:
+    """The symmetric map of each chromosome that has any. Most scaffolds have none."""
     far = sparse.triu(upper, IGNORED_DIAGONALS, format="csr").astype(np.float64)
-    return far + far.T
+    filled = np.flatnonzero(np.diff(far.indptr))
+    nearest = np.minimum.reduceat(far.indices, far.indptr[filled]) if len(filled) else filled
+    chrom = np.searchsorted(chrom_offsets, filled, "right") - 1
+    for index in np.unique(chrom[nearest < chrom_offsets[chrom + 1]]):
+        span = slice(*chrom_offsets[index : index + 2])
+        yield span, far[span, span] + far[span, span].T
 
 
 def well_covered(upper: sparse.csr_array, chrom_offsets: NDArray[np.int64]) -> NDArray[np.bool_]:
     """Bins with enough pixels, whose coverage is no low outlier for their chromosome."""
-    blocks = [_symmetric(upper[a:b, a:b]) for a, b in pairwise(chrom_offsets)]
-    pixels = np.concatenate([np.diff(block.indptr) for block in blocks])
-    sums = [block.sum(axis=1) for block in blocks]
-    relative = np.concatenate([s / np.median(s[s > 0]) if s.any() else s for s in sums])
+    pixels, relative = np.zeros((2, upper.shape[0]))
+    for span, block in _blocks(upper, chrom_offsets):
+        sums = block.sum(axis=1)
+        pixels[span], relative[span] = (
+            np.diff(block.indptr),
+            sums / (np.median(sums[sums > 0]) if sums.any() else 1),
+        )
     if not relative.any():
         return np.zeros(len(relative), bool)
     logs = np.log(relative[relative > 0])

@@ -15,6 +15,7 @@ from tensift.hic.outputs.map_plan import MapPlan, require_space
 from tensift.parallel import thread_map
 from tensift.progress import track
 from tensift.zits.bands import modelled_pairs
+from tensift.zits.default.count_model import MARGIN
 from tensift.zits.maps import cell_maps, cluster_maps
 from tensift.zits.model import FittedModel
 
@@ -34,7 +35,8 @@ def write_cell_maps(
     """Stream these cells' maps into both files."""
     require_space(int(plan.cell_bytes[list(cells)].sum()), imputed)
     positions = _positions(contacts.bins, plan.pairs)
-    step = max(1, BLOCK_PAIRS // len(positions[0]))
+    held = sum(mask[rows].size for mask in plan.pairs.values() for rows in _stretches(mask))
+    step = max(1, BLOCK_PAIRS // held)
     blocks = [cells[first : first + step] for first in range(0, len(cells), step)]
     maps = thread_map(partial(_block_maps, contacts, model, plan, positions), blocks)
     about = {
@@ -80,6 +82,13 @@ def _positions(bins: Bins, pairs: Mapping[str, NDArray[np.bool_]]) -> Positions:
     return first.astype(np.int32), (first + distance).astype(np.int32)
 
 
+def _stretches(mask: NDArray[np.bool_]) -> list[slice]:
+    """The runs of rows that hold wanted pairs, with the margin that their neighbours need."""
+    near = np.convolve(mask.any(axis=1), np.ones(2 * MARGIN + 1))[MARGIN:-MARGIN] > 0
+    edges = np.flatnonzero(np.diff(near, prepend=False, append=False)).tolist()
+    return list(map(slice, edges[::2], edges[1::2]))
+
+
 def _take(bands: NDArray, mask: NDArray[np.bool_]) -> NDArray:
     return bands.reshape(len(bands), -1).take(np.flatnonzero(mask), axis=1)
 
@@ -93,9 +102,12 @@ def _block_maps(
 ) -> list[tuple[str, PixelTable, PixelTable, int]]:
     def chrom_values() -> Iterator[list[NDArray]]:
         for chrom, mask in plan.pairs.items():
-            maps = cell_maps(model, contacts, chrom, cells, plan.distance, plan.depth_factor)
-            bands = maps.denoised, maps.false_zero, maps.intensity, maps.observed == 0
-            yield [_take(band, mask) for band in bands]
+            for rows in _stretches(mask):
+                maps = cell_maps(
+                    model, contacts, chrom, cells, plan.distance, plan.depth_factor, rows
+                )
+                bands = maps.denoised, maps.false_zero, maps.intensity, maps.observed == 0
+                yield [_take(band, mask[rows]) for band in bands]
 
     denoised, false_zero, intensity, zero = map(np.hstack, zip(*chrom_values(), strict=True))
     return [

@@ -35,6 +35,7 @@ Result = TypeVar("Result")
 
 MAX_DISTANCE = 256  # of the maps, in bins; the embedding sees all distances
 MAX_MAP_FACTORS = 10
+MAP_PIXELS, FEWEST_FOR_MAPS = 10**8, 500  # the mean maps of a larger study come from a sample
 SAMPLED_ELEMENTS = 5_000_000
 SAMPLED_PAIRS = 60_000
 HELD_OUT_STEP = 3  # every third chromosome is enough to judge zeros by
@@ -75,7 +76,10 @@ def fit_default(
     wanted = settings.rank or max(embedding.n_significant, len(mixture.centres) - 1)
     n_factors = min(wanted, MAX_MAP_FACTORS, embedding.rank)
     duplicate_rate = quality.pooled_duplicate_rate
-    maps = _MapFit(contacts, cells, placed, settings, rng)
+    drawn = np.arange(len(cells))
+    if (most := int(MAP_PIXELS / np.diff(contacts.cell_offsets)[cells].mean())) < len(cells):
+        drawn = np.sort(rng.permutation(drawn)[: max(most, FEWEST_FOR_MAPS)])
+    maps = _MapFit(contacts, cells[drawn], placed[drawn], settings, rng)
     means, counts, sample, held_out = maps.run(n_factors, duplicate_rate)
     slopes = fit_slopes(held_out.count, held_out.weight, counts.model.predict(held_out.context))
     if duplicate_rate > DUPLICATED:

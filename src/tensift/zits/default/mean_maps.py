@@ -42,13 +42,13 @@ class MeanMaps:
     # If dropout varies from pair to pair, both these and the effects are (1 + factors, halves).
     heights: Array | None = None
 
-    def of_cells(self, factors: Array, half: Array, rates: Array) -> Means:
+    def of_cells(self, factors: Array, half: Array, rates: Array, rows: slice) -> Means:
         """Bands out to the distances that `rates` has.
 
         Of maps in halves, a fitted cell (`half` 0 or 1) gets the other half's: its own zeros would
         pass for evidence of dropout, and hide the maps' noise. A new cell (NO_HALF) gets both.
         """
-        within = np.s_[..., : rates.shape[1]]
+        within = np.s_[..., rows, : rates.shape[1]]
         design = factors
         if self.heights is not None:
             design = _with_intercept(factors) * np.c_[half, 1 - half][:, None]

@@ -16,6 +16,7 @@ from tensift.zits.depths import Depths
 from tensift.zits.likelihood import Array, Prediction
 from tensift.zits.mixture import Cloud, Mixture, one_hot
 from tensift.zits.model import Traits, cell_states
+from tensift.zits.pixels import ALL_ROWS
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,12 +45,19 @@ class MeanModel:
     maps: tuple[MeanMaps, ...]  # one for each modelled chromosome
 
     def context(
-        self, chromosome: int, cells: PlacedCells, reach: int, observed: Array | None
+        self,
+        chromosome: int,
+        cells: PlacedCells,
+        reach: int,
+        observed: Array | None,
+        rows: slice = ALL_ROWS,
     ) -> Context:
         """Bands out to `reach`, or as far as the maps go."""
         maps = self.maps[chromosome]
         rates = self.offsets.rates(cells.depths, chromosome, min(reach, maps.pooled.shape[1] - 1))
-        means = maps.of_cells((cells.positions - self.origin) @ self.to_factors, cells.half, rates)
+        means = maps.of_cells(
+            (cells.positions - self.origin) @ self.to_factors, cells.half, rates, rows
+        )
         return context_of(means, self.offsets.depth(cells.depths), observed)
 
 
@@ -102,9 +110,15 @@ class DefaultParameters:
         return Cloud(states["point"], states["amplitude"], in_batch)
 
     def predict(
-        self, chromosome: int, states: Array, depths: Depths, reach: int, observed: Array | None
+        self,
+        chromosome: int,
+        states: Array,
+        depths: Depths,
+        reach: int,
+        observed: Array | None,
+        rows: slice = ALL_ROWS,
     ) -> Prediction:
-        return self._predict(chromosome, self._placed(states, depths), reach, observed)
+        return self._predict(chromosome, self._placed(states, depths), reach, observed, rows)
 
     def predict_typical(
         self, chromosome: int, states: Array, depths: Depths, reach: int
@@ -118,12 +132,17 @@ class DefaultParameters:
         return PlacedCells(positions, states["half"], depths)
 
     def _predict(
-        self, chromosome: int, cells: PlacedCells, reach: int, observed: Array | None
+        self,
+        chromosome: int,
+        cells: PlacedCells,
+        reach: int,
+        observed: Array | None,
+        rows: slice = ALL_ROWS,
     ) -> Prediction:
         if observed is None:  # no zero is being judged, so all cells' maps may serve
             cells = replace(cells, half=np.full(len(cells.half), NO_HALF))
         own = observed if len(self.counts.log_trust) else None
-        context = self.means.context(chromosome, cells, reach + MARGIN, own)
+        context = self.means.context(chromosome, cells, reach + MARGIN, own, rows)
         intensity, dropout, size = self.counts.predict(context)
         dropout = dropout * (context.expected > 0)
         within = np.s_[..., : reach + 1]

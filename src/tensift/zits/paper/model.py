@@ -13,7 +13,7 @@ from tensift.zits.depths import Depths
 from tensift.zits.likelihood import Array, Prediction, count_constant, count_terms, dropout_of
 from tensift.zits.mixture import softmax
 from tensift.zits.model import Traits, cell_states
-from tensift.zits.pixels import CisPixels, cis_pixels
+from tensift.zits.pixels import ALL_ROWS, CisPixels, cis_pixels
 
 MAX_LOG_INTENSITY = 30
 
@@ -103,7 +103,13 @@ class PaperParameters:
         raise InputError("The paper's model cannot tell novel cells. Fit the default method.")
 
     def predict(
-        self, chromosome: int, states: Array, depths: Depths, reach: int, observed: Array | None
+        self,
+        chromosome: int,
+        states: Array,
+        depths: Depths,
+        reach: int,
+        observed: Array | None,
+        rows: slice = ALL_ROWS,
     ) -> Prediction:
         """Cells' bands, which are those of their clusters. An empty cell has none."""
         clusters, of_cell = np.unique(states["log_likelihood"].argmax(axis=1), return_inverse=True)
@@ -115,7 +121,7 @@ class PaperParameters:
             to_band(dense.astype(np.float32), reach)[of_cell] * modelled
             for dense in (factors.intensity(), factors.dropout())
         )
-        return Prediction(intensity, dropout, np.inf)
+        return Prediction(intensity[:, rows], dropout[:, rows], np.inf)
 
     def predict_typical(
         self, chromosome: int, states: Array, depths: Depths, reach: int

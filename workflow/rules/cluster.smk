@@ -1,0 +1,91 @@
+# What a job asks of a cluster, and which short rules wait in its queue together.
+
+from functools import cache
+from pathlib import Path
+
+from tensift.runs import slurm
+
+CLUSTER_CORES = 8  # more would mostly lengthen the wait
+MOST_HELD_MB, MB_PER_MODEL_MB = 1500, 15
+MOST_IN_GROUP = 13  # rules, which share their group's limit of time
+
+
+def uses_slurm():
+    return (
+        workflow.is_main_process
+        and workflow.non_local_exec
+        and workflow.executor_plugin.name == "slurm"
+    )
+
+
+@cache
+def node():
+    """The partition's largest node, if known. Snakemake then keeps each job and group within it."""
+    named = workflow.resource_settings.default_resources
+    named = named and named.get("slurm_partition")
+    if not uses_slurm() or not (found := slurm.partition(named and str(named.raw).strip("'\""))):
+        return None
+    with one_clear_error():
+        for rule, threads in workflow.resource_settings.overwrite_threads.items():
+            own = workflow.resource_settings.overwrite_resources.get(rule, {})
+            if (
+                str(threads.raw).isdecimal()
+                and int(threads.raw) > found.cpus
+                and "slurm_partition" not in own
+            ):
+                raise InputError(
+                    f"{rule} asks for {int(threads.raw)} CPUs, so it could never start: the nodes of the partition {found.name} have {found.cpus}."
+                )
+    if any(
+        "slurm_partition" in own for own in workflow.resource_settings.overwrite_resources.values()
+    ):
+        return None  # the user knows better than one partition's limits
+    for name, most in (("_cores", found.cpus), ("mem_mb", found.mem_mb)):
+        workflow.global_resources[name] = min(
+            workflow.global_resources.get(name).value or most, most
+        )
+    return found
+
+
+def all_cores(wildcards):
+    node()
+    return 256 if workflow.local_exec else CLUSTER_CORES  # Snakemake lowers either to --cores
+
+
+def sized(*, mb=1000, mb_per_mb=0, minutes=10, minutes_per_gb=0, size=None):
+    """Memory and run time that follow the input's size, and double with each attempt."""
+
+    def input_mb(wildcards, input):
+        return size(dataset_of(wildcards)) if size else input.size_mb
+
+    def mem_mb(wildcards, input, attempt):
+        # Pixels pass through memory in blocks, but a model's maps are held, and expand.
+        held = min(
+            input_mb(wildcards, input),
+            MOST_HELD_MB if "contacts" in input.keys() or "parts" in input.keys() else 1e9,
+        )
+        model = Path(input.model).stat().st_size / 1e6 if "model" in input.keys() else 0
+        wanted = round(mb + mb_per_mb * held + MB_PER_MODEL_MB * model) * 2 ** (attempt - 1)
+        return min(wanted, node().mem_mb) if node() else wanted
+
+    def runtime(wildcards, input, attempt, rulename):
+        wanted = (minutes + minutes_per_gb * input_mb(wildcards, input) / 1000) * 2 ** (attempt - 1)
+        group = workflow.get_rule(rulename).expand_group(wildcards)
+        limit = node().minutes / (MOST_IN_GROUP if group else 1) if node() else wanted
+        return max(int(min(wanted, limit)), 1)
+
+    return {"mem_mb": mem_mb, "runtime": runtime}
+
+
+def with_results(wildcards):
+    """The group of all that follows a fit. The papers have no fit."""
+    return None if dataset_of(wildcards).kind == "paper" else "results"
+
+
+def with_results_unless_split(wildcards):
+    return "results" if plan.parts(dataset_of(wildcards)) == 1 else None
+
+
+def prepare_cluster():
+    if uses_slurm() and not slurm.has_accounting():
+        workflow.executor_settings.status_command = "squeue"
