@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -10,7 +11,7 @@ from unittest import mock
 
 import numpy as np
 import yaml
-from harness import DATA, HERE, Row, benchmark, run_process
+from harness import CACHE, DATA, HERE, Row, benchmark, run_process
 
 BIN = Path(sys.executable).parent
 SNAKEMAKE = [BIN / "snakemake", "--cores", "2", "--quiet", "all"]
@@ -162,3 +163,39 @@ def commands_growth():
             if large >= 0.5:  # shorter stages are all start-up
                 result = f"{usual:.1f} s, then {large:.1f} s"
                 yield Row(f"`{kind}`: {stage.lower()}", result, "≤ 10×", large <= 10 * usual)
+
+
+@benchmark
+def commands_against_release():
+    """Whole commands, beside the first release.
+
+    Wall time on two cores, once both are compiled. The release is commit 4cfa71d of this
+    repository, with `--coding spike` for spikes. It has no directed connections, replication, cell
+    scores or tested differences, which the default now adds.
+    """
+    old = CACHE / "release"
+    if not old.exists():
+        subprocess.run(["git", "clone", "--quiet", HERE.parent, old], check=True)
+        subprocess.run(["git", "-C", old, "checkout", "--quiet", "4cfa71d"], check=True)
+    retina = ["spikes", DATA / "retina" / "counts.npz", "--bin", 0.02, "--min-active", 0]
+    cases = {
+        "`retina`, all 160 cells": (retina, 3),
+        "`allen_gratings`": (["spikes", DATA / "allen_gratings"], 3),
+        "`lee2019`": (["hic", DATA / "lee2019" / "contacts.scool"], 1),
+    }
+
+    def released(words):
+        coding = ["--coding", "spike"] * (words[0] == "spikes")
+        with mock.patch.dict(os.environ, PYTHONPATH=str(old / "src")):
+            return command(*words, *coding).wall_s
+
+    for warm_up in (["spikes", "--simulate"], ["hic", "--simulate"]):
+        released(warm_up), command(*warm_up)
+    for name, (words, least) in cases.items():
+        ours, theirs = command(*words).wall_s, released(words)
+        yield Row(
+            name,
+            f"{ours:.0f} s against {theirs:.0f} s: {theirs / ours:.1f}× as fast",
+            f"≥ {least}×",
+            theirs >= least * ours,
+        )

@@ -33,7 +33,7 @@ HeaderTest = Callable[[list[str]], bool]
 MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "<na>"})  # in lower case
 HEAD_LINES = 100
 CHUNK_CELLS = 2_000_000
-TOTAL = re.compile(r"((grand )?totals?|sum):?", re.IGNORECASE)
+TOTAL = re.compile(r"((grand )?totals?|sum):?|```", re.IGNORECASE)
 
 
 def column_key(name: str) -> str:
@@ -229,7 +229,7 @@ def _sheet(path: Path, is_header: HeaderTest | None) -> str:
 
 
 def _without_total(block: pd.DataFrame, passed_over: list[str]) -> pd.DataFrame:
-    """A spreadsheet's last row may sum up the others."""
+    """A spreadsheet's last row may sum up the others, and a pasted table may end in a fence."""
     last = block.iloc[-1].tolist() if len(block) > 1 else []
     place, word = next(((place, cell) for place, cell in enumerate(last) if cell), (0, ""))
     if not TOTAL.fullmatch(word) or (block.iloc[:, place] == word).sum() > 1:

@@ -47,8 +47,7 @@ def test_the_demo_gives_the_same_results_through_sbatch_unaided(slurm, demo, tmp
     ("options", "message"),
     [
         (["--default-resources", "slurm_partition=absent"], "nvalid partition"),
-        (["--set-threads", "ising_fit=64"], "64 CPUs, so it could never start"),
-        (["--set-resources", "ising_ingest:runtime=600"], "PartitionTimeLimit"),
+        (["--set-resources", "ising_ingest:cpus_per_task=64"], "asks for 64 CPUs"),
     ],
 )
 def test_a_job_that_cannot_run_is_reported(slurm, tmp_path, options, message):

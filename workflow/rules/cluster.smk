@@ -21,21 +21,10 @@ def uses_slurm():
 @cache
 def node():
     """The partition's largest node, if known. Snakemake then keeps each job and group within it."""
-    named = workflow.resource_settings.default_resources
-    named = named and named.get("slurm_partition")
-    if not uses_slurm() or not (found := slurm.partition(named and str(named.raw).strip("'\""))):
+    defaults = workflow.resource_settings.default_resources
+    named = defaults.get("slurm_partition").raw if defaults else None
+    if not uses_slurm() or not (found := slurm.partition(named and str(named).strip("'\""))):
         return None
-    with one_clear_error():
-        for rule, threads in workflow.resource_settings.overwrite_threads.items():
-            own = workflow.resource_settings.overwrite_resources.get(rule, {})
-            if (
-                str(threads.raw).isdecimal()
-                and int(threads.raw) > found.cpus
-                and "slurm_partition" not in own
-            ):
-                raise InputError(
-                    f"{rule} asks for {int(threads.raw)} CPUs, so it could never start: the nodes of the partition {found.name} have {found.cpus}."
-                )
     if any(
         "slurm_partition" in own for own in workflow.resource_settings.overwrite_resources.values()
     ):
@@ -48,23 +37,29 @@ def node():
 
 
 def all_cores(wildcards):
-    node()
     return 256 if workflow.local_exec else CLUSTER_CORES  # Snakemake lowers either to --cores
+
+
+def megabytes(paths):
+    return sum(Path(path).stat().st_size for path in paths if Path(path).exists()) / 1e6
 
 
 def sized(*, mb=1000, mb_per_mb=0, minutes=10, minutes_per_gb=0, size=None):
     """Memory and run time that follow the input's size, and double with each attempt."""
 
     def input_mb(wildcards, input):
-        return size(dataset_of(wildcards)) if size else input.size_mb
+        dataset = dataset_of(wildcards)
+        if size:
+            return size(dataset)
+        # What another rule of the group has yet to make is taken to be as large as the source.
+        is_whole = dataset.kind == "paper" or all(Path(path).exists() for path in input)
+        return max(megabytes(input), 0 if is_whole else plan.source_mb(dataset))
 
     def mem_mb(wildcards, input, attempt):
         # Pixels pass through memory in blocks, but a model's maps are held, and expand.
-        held = min(
-            input_mb(wildcards, input),
-            MOST_HELD_MB if "contacts" in input.keys() or "parts" in input.keys() else 1e9,
-        )
-        model = Path(input.model).stat().st_size / 1e6 if "model" in input.keys() else 0
+        is_hic = dataset_of(wildcards).kind == "hic" and not size
+        held = min(input_mb(wildcards, input), MOST_HELD_MB if is_hic else 1e9)
+        model = megabytes(path for name, path in input.items() if name == "model")
         wanted = round(mb + mb_per_mb * held + MB_PER_MODEL_MB * model) * 2 ** (attempt - 1)
         return min(wanted, node().mem_mb) if node() else wanted
 

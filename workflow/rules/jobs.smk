@@ -75,6 +75,7 @@ def users_files(rule, wildcards):
     Snakemake is left to rerun what follows a job, and to make what is missing.
     """
     job, dataset = rule.params.job, dataset_of(wildcards)
+    node()  # the first moment at which the executor is known, and before any job's threads are
     with one_clear_error():
         files = plan.declared(job.reads(dataset))
         if not workflow.is_main_process:

@@ -14,7 +14,7 @@ from tensift.progress import ADVANCED, FAILED, FINISHED, STARTED
 from tensift.runs import slurm
 from tensift.runs.layout import LOGS
 
-QUEUE_CHECK_S = 10
+QUEUE_CHECK_S = 5
 _UP_TO_DATE = "Nothing to be done"
 
 

@@ -16,8 +16,8 @@ from tensift.spikes.directed.kernels import fit_shapes
 
 ONSETS_MS = (0.5, 1.25, 2, 3, 4, 5.5)
 RISES_AND_DECAYS_MS = ((0.7, 0.7), (0.7, 2), (0.7, 5), (1.5, 12))
-WIDTHS_MS = (0.7, 1.2, 2, 3.2, 5)  # of the peaks of common input
-SHIFTS, MOST_SHIFT_MS = (-1.5, -1, -0.5, 0.5, 1, 1.5), 5  # of their centres, in widths
+WIDTHS_MS = np.array([0.7, 0.9, 1.2, 1.6, 2, 2.5, 3.2, 4, 5])  # of the peaks of common input
+SHIFTS, MOST_SHIFT_MS = np.arange(-6, 7) / 4, 5  # of their centres, in widths
 SLOW_MS, KNOT_MS, DEAD_MS = 10.0, 5.0, 1.0
 DECOYS_MS = (13, 16, 19)  # no synapse starts so late
 WAVINESS = (0.01, 0.06, 0.2, 0.6)  # standard deviations of the waves, over the mean count
@@ -65,8 +65,8 @@ def _apart(shapes: np.ndarray, others: np.ndarray) -> np.ndarray:
 def shapes_of(grid: Grid) -> Shapes:
     lags = grid.lags_ms
 
-    def peaks(shifts: tuple[float, ...]) -> np.ndarray:
-        places = [(s, w) for s, w in product(shifts, WIDTHS_MS) if abs(s * w) <= MOST_SHIFT_MS]
+    def peaks(shifts: np.ndarray, widths: np.ndarray) -> np.ndarray:
+        places = [(s, w) for s, w in product(shifts, widths) if abs(s * w) <= MOST_SHIFT_MS]
         away = np.array([abs(lags / width - shift) for shift, width in places])
         return np.vstack([_bell(away), np.exp(-away)])
 
@@ -85,8 +85,8 @@ def shapes_of(grid: Grid) -> Shapes:
         lags,
         background,
         waves,
-        peaks((0,)),
-        peaks(SHIFTS),
+        peaks(np.zeros(1), WIDTHS_MS[::2]),
+        peaks(SHIFTS, WIDTHS_MS),
         synapses(ONSETS_MS),
         synapses(DECOYS_MS),
     )
