@@ -15,6 +15,7 @@ from scipy.signal import lfilter
 from tensift.containers.spikes import Presentations, Recording
 from tensift.ising.fit import fit_ising
 from tensift.ising.hypergraphs import random_regular, signed_couplings
+from tensift.ising.inputs import checked_signs
 from tensift.ising.sampler import sample_ising
 from tensift.ising.settings import IsingSettings
 from tensift.spikes.binning import bin_spikes
@@ -37,7 +38,7 @@ class Case:
 
     def fit(self, **settings):
         chosen = IsingSettings(order=self.order, **settings)
-        return fit_ising(self.x, chosen, self.trials, self.strata, appraise=False)
+        return fit_ising(checked_signs(self.x), chosen, self.trials, self.strata, appraise=False)
 
 
 def independent(rng, n=2000, p=24):

@@ -28,7 +28,7 @@ def snakemake(*words, cwd, **options):
 
 def planned_rules(done):
     """The rules that a dry run would run."""
-    return set(re.findall(r"^(?:local)?rule (\w+):", done.stdout + done.stderr, re.MULTILINE))
+    return set(re.findall(r"^ *(?:local)?rule (\w+):", done.stdout + done.stderr, re.MULTILINE))
 
 
 def the_one_error(done):

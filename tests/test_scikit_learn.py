@@ -32,12 +32,21 @@ def as_maps(x):
     return recoded(x, code)
 
 
+def as_bits(x):
+    try:
+        gaps = np.isnan(check_array(x, ensure_all_finite="allow-nan"))
+    except (ValueError, TypeError):
+        return x
+    bits = recoded(np.nan_to_num(x) if gaps.any() else x, lambda numbers: 1 * (numbers > 0.5))
+    return np.where(gaps, np.nan, bits) if gaps.any() else bits
+
+
 class IsingOnNumbers(TensorIsing):
     def fit(self, x, y=None):
-        return super().fit(recoded(x, lambda numbers: 1 * (numbers > 0.5)))
+        return super().fit(as_bits(x))
 
     def score(self, x, y=None):
-        return super().score(recoded(x, lambda numbers: 1 * (numbers > 0.5)))
+        return super().score(as_bits(x))
 
 
 class ZitsOnNumbers(ZITS):

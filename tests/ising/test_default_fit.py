@@ -7,12 +7,15 @@ import pytest
 
 from tensift.ising.fit import fit_ising
 from tensift.ising.hypergraphs import random_regular, signed_couplings
+from tensift.ising.inputs import checked_signs
 from tensift.ising.sampler import sample_ising
 from tensift.ising.settings import IsingSettings
 
 
 def fit(x, trials=None, strata=None, appraise=False, **settings):
-    return fit_ising(x, IsingSettings(**{"order": 4} | settings), trials, strata, None, appraise)
+    return fit_ising(
+        checked_signs(x), IsingSettings(**{"order": 4} | settings), trials, strata, None, appraise
+    )
 
 
 def planted(seed, n, p, degrees, fields=None, weight=0.3):
@@ -64,7 +67,8 @@ def test_nulls_seldom_give_any_hyperedge(null):
 
 @pytest.mark.parametrize("null", [dependent_rows, few_repeats, response_and_drift])
 def test_those_nulls_mislead_a_fit_that_is_not_given_their_labels(null):
-    assert fit(null(np.random.default_rng(0))[0]).hyperedges
+    x = null(np.random.default_rng(0))[0]
+    assert fit(x, np.arange(len(x))).hyperedges  # each row is declared a trial of its own
 
 
 def test_pairs_do_not_pass_for_higher_orders():

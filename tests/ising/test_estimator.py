@@ -76,7 +76,7 @@ def test_awkward_columns_are_warned_of(x):
     [
         ({"x": [[0, 2], [1, 0]]}, "coded ±1 or 0/1"),
         ({"x": [[0, 1], [-1, 0]]}, "coded ±1 or 0/1"),
-        ({"x": pd.DataFrame([[True, None], [False, True]], dtype="boolean")}, "no missing"),
+        ({"x": [[1, np.inf], [0, 1]]}, "infinity"),
         ({"x": [1, -1]}, "shape"),
         ({"trials": [1, 2]}, "each of the 2,000 rows"),
         ({"trials": np.zeros(2000)}, "two different labels"),
@@ -99,7 +99,7 @@ def test_bad_settings_and_too_much_work_are_refused(x):
 def test_any_small_table_gives_a_finite_result(values, n_strata):
     strata = np.arange(len(values)) % n_strata
     with np.errstate(divide="raise", invalid="raise", over="raise"):
-        fit = fit_ising(values, IsingSettings(order=4), strata=strata)
+        fit = fit_ising(2 * values.astype(np.int8) - 1, IsingSettings(order=4), strata=strata)
     numbers = [v for edge in fit.hyperedges for v in (edge.weight, edge.se, edge.p_value)]
     assert np.isfinite([*numbers, *fit.detectable.values()]).all()
     assert bool(fit.skipped) != bool(fit.orders)

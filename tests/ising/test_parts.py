@@ -48,7 +48,7 @@ def test_the_scan_scores_every_candidate_once(order, n_nodes, coupled):
     model = Model(Rows(x.T, None, None)).with_edges([(0, 1)] * coupled)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(scan, "MOST_HEADS", 7)
-        scanner = scan._Scanner(model, scan.Moments(model), order)
+        scanner = scan.Scanner(model, scan.Moments(model), order)
         tiles = list(scanner.tiles())
     scores = []
     for head_range, tail_range in tiles:
@@ -77,3 +77,18 @@ def test_false_discovery_steps_are_benjamini_and_hochbergs(z):
     passing = Levels(5, range(2, 3), 0.05, True, np.inf).passing(dict(zip(pairs, z, strict=True)))
     adjusted = false_discovery_control(2 * norm.sf(z))
     assert passing == {pair for pair, q in zip(pairs, adjusted, strict=True) if q < 0.05}
+
+
+@pytest.mark.parametrize("order", [3, 4])
+def test_the_screen_gives_the_full_scans_best_candidates(order, monkeypatch):
+    rng = np.random.default_rng(order)
+    on = rng.random((14, 20_000)) < rng.uniform(0.02, 0.15, (14, 1))
+    for group in ([1, 5, 9, 12][:order], [0, 3, 7, 8][:order]):
+        on[np.ix_(group, rng.integers(20_000, size=50))] = True
+    on[3] = ~on[3]  # its rarer value counts
+    rows = Rows(2 * on.view(np.int8) - 1, np.arange(20_000) // 50, np.arange(20_000)[None] // 5)
+    model = Model(rows).with_edges([(2, 4)])
+    full = scan.scan(model, scan.Moments(model), order, 4.0, 10)
+    monkeypatch.setattr(scan, "scan_work", lambda *_: (0, True))
+    assert scan.scan(model, scan.Moments(model), order, 4.0, 10)[:2] == full[:2]
+    assert set(full[:2]) == {(1, 5, 9, 12)[:order], (0, 3, 7, 8)[:order]}

@@ -20,8 +20,8 @@ def block_length(rows: Rows) -> int:
         alike = np.einsum("ij,ij->i", sums[:, 1:], sums[:, :-1]) / (
             np.einsum("ij,ij->i", sums, sums) + 1e-3
         )
-        # Centring in short runs makes neighbours unlike, so there only likeness counts.
-        second, first = np.sort(alike if runs.any() else abs(alike))[-2:]
+        # Centring in runs or strata makes neighbours unlike, so there only likeness counts.
+        second, first = np.sort(alike if runs.any() or rows.factors.any() else abs(alike))[-2:]
         if second * np.sqrt(count) > bar and first * second > LEAST_PRODUCT:
             longest = max(MARGIN * size, SHORTEST)
         sums, size = sums[:, : count - 1 : 2] + sums[:, 1::2], 2 * size
