@@ -5,7 +5,6 @@ channels:
 dependencies:
   - python >=3.11,<3.14
   - anndata >=0.11
-  - clevercsv >=0.8
   - h5py >=3.11
   - jinja2 >=3.1
   - matplotlib-base >=3.9
@@ -26,3 +25,4 @@ dependencies:
   - pip:
       - cooler >=0.10.3
       - hictkpy >=1.3
+      - clevercsv >=0.8

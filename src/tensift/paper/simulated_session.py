@@ -31,8 +31,8 @@ PLANTED = {
 }  # fmt: skip
 # Of the 44 units that are active under any stimulus.
 ACTIVE = {
-    "VISp": 10, "SUB": 7, "VISl": 5, "CA1": 3, "LGv": 5, "VISrl": 2, "VISam": 3, "CA3": 3, "LP": 2,
-    "VISal": 2, "DG": 1, "LGd": 1,
+    "VISp": 9, "SUB": 6, "VISl": 4, "CA1": 3, "LGv": 5, "VISrl": 2, "VISam": 5, "CA3": 5, "LP": 2,
+    "VISal": 1, "DG": 1, "LGd": 1,
 }  # fmt: skip
 DURATION_S, BIN_S, STEP_BINS = 0.25, 0.01, 3
 CHANCE = (0.08, 0.85)  # of a spike in a bin, when off and when on
