@@ -32,6 +32,7 @@ LAYOUTS = {
     "gage.pairs": lambda n, a, p, b, q: (a, p, b, q, "B2,C7"),
     "flags.pairs.txt": lambda n, a, p, b, q: (a, p, 16 * (n % 2), b, q, 16 * (n % 3 > 0)),
     "juicer.txt": lambda n, a, p, b, q: (16 * (n % 2), a, p, 0, 16 * (n % 2), b, q, 1),
+    "kinds.txt": lambda n, a, p, b, q: (a, p, b, q, ("UU", "UR")[n % 2]),
     "names first.txt": lambda n, a, p, b, q: (a, b, p, q),
     "ends.bedpe": lambda n, a, p, b, q: (a, p, p + 50, b, q, q + 50, ".", 60, "+", "-"),
 }

@@ -119,22 +119,11 @@ def _one_for_each_session(entries: dict[str, Any]) -> dict[str, Any]:
             as_list(given.get("input") or []) if str(given.get("kind")).lower() == "spikes" else []
         )
         paths = list(dict.fromkeys(path for own in inputs for path in _matches(str(own))))
+        rest = {key: value for key, value in entry.items() if str(key).strip().lower() != "input"}
         if len(paths) < 2:
-            expanded[name] = given | {"input": str(paths[0])} if paths else entry
+            expanded[name] = rest | {"input": str(paths[0])} if paths else entry
             continue
-        top = os.path.commonpath(paths)
-        parts = [path.relative_to(top).parts for path in paths]
-        # A name is what tells the paths apart: that of the file, or else those of its folders.
-        names = [
-            re.sub(r"(\.(nwb|npz|csv|tsv|txt|parquet|pq|h5|xlsx|gz))+$", "", own[-1], flags=re.I)
-            for own in parts
-        ]
-        if len(set(names)) < len(names):
-            names = [
-                "_".join(own[:-1] if len(set(names)) == 1 and len(own) > 1 else own)
-                for own in parts
-            ]
-        names = [re.sub(r"[^\w .+-]|^\W", "_", own) for own in names]
+        names = _told_apart(paths)
         if not {*entries, *expanded}.isdisjoint(names):
             names = [f"{name}_{own}" for own in names]
         if len({*names} - {*entries, *expanded}) < len(paths):
@@ -142,9 +131,24 @@ def _one_for_each_session(entries: dict[str, Any]) -> dict[str, Any]:
                 f"The inputs of '{name}' are named too much alike. List each as a data set."
             )
         expanded |= {
-            own: given | {"input": str(path)} for own, path in zip(names, paths, strict=True)
+            own: rest | {"input": str(path)} for own, path in zip(names, paths, strict=True)
         }
     return expanded
+
+
+def _told_apart(paths: list[Path]) -> list[str]:
+    """A name for each: that of the file, or else those of its folders."""
+    top = os.path.commonpath(paths)
+    parts = [path.relative_to(top).parts for path in paths]
+    names = [
+        re.sub(r"(\.(nwb|npz|csv|tsv|txt|parquet|pq|h5|xlsx|gz))+$", "", own[-1], flags=re.I)
+        for own in parts
+    ]
+    if len(set(names)) < len(names):
+        names = [
+            "_".join(own[:-1] if len(set(names)) == 1 and len(own) > 1 else own) for own in parts
+        ]
+    return [re.sub(r"[^\w .+-]|^\W", "_", own) for own in names]
 
 
 def _matches(pattern: str) -> list[Path]:

@@ -5,12 +5,17 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from itertools import combinations
 from math import gcd, isfinite, isnan
 from pathlib import Path
 
-from tensift.containers.bins import is_conventional
 from tensift.errors import InputError, listing
+from tensift.hic.read.list_columns import (
+    ends_by_content,
+    filled_width,
+    spare_label,
+    spare_numbers,
+    spare_words,
+)
 from tensift.hic.settings import ReadSettings
 from tensift.table_layout import SPACES, column_names, find_layout
 from tensift.tables import as_number, column_key, match_columns
@@ -84,39 +89,24 @@ def recognise(
         name, header = DIPC, []
     name, columns = _find_columns(path, name, header, rows, settings)
     is_binned, bin_width = _grid(name, columns, rows)
-    spare = [place for place in range(_filled_width(rows)) if place not in columns.values()]
     is_guessed = not (header or settings.columns or settings.layout or is_pairs or name == DIPC)
     notes, label = [], None
     if is_binned and name != "schicluster" and "count" not in columns:
         numbers = [
-            place
-            for place in _spare_numbers(rows, spare, columns)
-            if header or place > columns["pos2"]
+            place for place in spare_numbers(rows, columns) if header or place > columns["pos2"]
         ]
         if is_guessed and len(numbers) == 1:
             columns["count"] = numbers[0]
-        elif numbers and not settings.columns:
-            raise InputError(
-                f"{path} is binned, but no column is named 'count'. Name the columns of chrom1, "
-                "pos1, chrom2, pos2 and any count with --columns."
-            )
         elif numbers:
-            notes.append(
-                "Each row counts as one contact, although the list is binned and column "
-                f"{numbers[0] + 1} holds numbers. If those are counts, add it to --columns."
-            )
+            notes.append(_on_unnamed_count(path, numbers[0], settings))
     if is_guessed and "cell" not in columns and name != "schicluster":
-        labels = [
-            p
-            for p in spare
-            if p < columns["chrom1"] or (isnan(as_number(rows[0][p])) and rows[0][p] not in "+-.")
-        ]
-        if len(labels) == 1 and len(spare) <= 2:
-            label = labels[0]
-        elif labels and name != "pairs":
+        label, numbers = spare_label(rows, columns), spare_numbers(rows, columns)
+        if (
+            passed := sorted({*spare_words(rows, columns), *numbers} - {label})
+        ) and name != "pairs":
             notes.append(
-                f"The contact lists' columns {listing(p + 1 for p in labels)} were passed over. "
-                "If one names cells, give it with --barcode."
+                f"The contact lists' columns {listing(place + 1 for place in passed)} were passed "
+                "over. Name any of cells with --barcode, and any of counts with --columns."
             )
     first_position = settings.first_position
     if first_position is None:
@@ -134,6 +124,19 @@ def recognise(
         bin_width,
         label,
         tuple(notes),
+    )
+
+
+def _on_unnamed_count(path: Path, place: int, settings: ReadSettings) -> str:
+    """A refusal, or a note if the user has chosen the columns."""
+    if not settings.columns:
+        raise InputError(
+            f"{path} is binned, but no column is named 'count'. Name the columns of chrom1, pos1, "
+            "chrom2, pos2 and any count with --columns."
+        )
+    return (
+        f"Each row counts as one contact, although the list is binned and column {place + 1} holds "
+        "numbers. If those are counts, add it to --columns."
     )
 
 
@@ -224,16 +227,16 @@ def _find_columns(
         is_higashi = {"cellid", "cellname"} & set(map(column_key, header))
         name, columns = name or ("higashi" if is_higashi else "own"), named
     else:
-        ends = POSITIONAL.get(name or "") or _ends_by_content(rows)
-        if ends is None or max(ends[:4]) >= _filled_width(rows):
+        ends = POSITIONAL.get(name or "") or ends_by_content(rows)
+        if ends is None or max(ends[:4]) >= filled_width(rows):
             raise _unknown_layout(path, rows[0])
         known = {POSITIONAL[own][:4]: own for own in POSITIONAL if own != DIPC}
         name = name or known.get(ends, "own")
         has_count = (
-            _filled_width(rows) == 5 and ends == (0, 1, 2, 3) and isfinite(as_number(rows[0][4]))
+            filled_width(rows) == 5 and ends == (0, 1, 2, 3) and isfinite(as_number(rows[0][4]))
         )
         places = zip((*ENDS, "count"), (*ends, 4) if has_count else ends, strict=False)
-        columns = {role: place for role, place in places if place < _filled_width(rows)}
+        columns = {role: place for role, place in places if place < filled_width(rows)}
         columns |= labels
     if settings.barcode is not None:
         columns["cell"] = _place(path, settings.barcode, header, width)
@@ -278,54 +281,6 @@ def _place(path: Path, column: str | int, header: list[str], width: int) -> int:
     return names.index(name)
 
 
-def _filled_width(rows: list[list[str]]) -> int:
-    """Without the empty columns that a separator at the end of each line makes."""
-    width = len(rows[0])
-    while not any(row[width - 1] for row in rows if len(row) >= width):
-        width -= 1
-    return width
-
-
-def _ends_by_content(rows: list[list[str]]) -> tuple[int, ...] | None:
-    """The places of ENDS: two columns of chromosomes, each before its positions or both first."""
-    rows = [row for row in rows if len(row) == len(rows[0])]
-    columns = [[row[place] for row in rows] for place in range(_filled_width(rows))]
-    names = [set(column) - {"", "!", "*"} for column in columns]
-    numbers = [[value for value in map(as_number, own) if isfinite(value)] for own in names]
-    # Judged by most rows, so that one bad value gets its own message later.
-    positions = {
-        place
-        for place, own in enumerate(columns)
-        if 2 * sum(bool(re.fullmatch(r"\d[\d.,' eE+]*", cell)) for cell in own) >= len(rows)
-    }
-    chroms = [
-        place
-        for place, own in enumerate(names)
-        if own and own.isdisjoint("+-.") and max(numbers[place], default=0) < 1000
-    ]
-
-    def merit(ends: tuple[int, ...]) -> tuple[bool, bool, bool]:
-        one, other = names[ends[0]], names[ends[2]]
-        far = all(max(numbers[place], default=0) >= 1000 for place in ends[1::2])
-        return (
-            far,
-            all(any(map(is_conventional, own - {"0"})) for own in (one, other)),
-            not numbers[ends[0]],
-        )
-
-    fitting = [
-        ends
-        for one, other in combinations(chroms, 2)
-        for ends in [
-            (one, one + 1, other, other + 1) if other > one + 1 else (one, one + 2, other, one + 3)
-        ]
-        if set(ends[1::2]) <= positions and (names[one] & names[other] or merit(ends)[1])
-        if any(merit(ends)[::2]) or len(columns) < 6
-    ]
-    best = [ends for ends in fitting if merit(ends) == max(map(merit, fitting))]
-    return best[0] if len(best) == 1 else None
-
-
 def _unknown_layout(path: Path, row: list[str]) -> NotContactsError:
     return NotContactsError(
         f"{path} is not a contact list in a known layout. Its first row is: {listing(row, 12)}. "
@@ -346,17 +301,3 @@ def _grid(name: str, columns: Mapping[str, int], rows: list[list[str]]) -> tuple
         return False, 0
     is_certain = step > 0 and len(positions) >= LOCI_FOR_A_GRID
     return is_certain or "count" in columns or (step > 0 and len(positions) > 3), step * is_certain
-
-
-def _spare_numbers(
-    rows: list[list[str]], spare: list[int], columns: Mapping[str, int]
-) -> list[int]:
-    """The spare columns of numbers, but for the ends of bins, which follow their starts."""
-    starts = (columns["pos1"], columns["pos2"])
-
-    def is_end(place: int) -> bool:
-        return (
-            place - 1 in starts and as_number(rows[0][place]) >= as_number(rows[0][place - 1]) + 500
-        )
-
-    return [place for place in spare if isfinite(as_number(rows[0][place])) and not is_end(place)]
