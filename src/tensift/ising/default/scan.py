@@ -224,7 +224,7 @@ def _add_scores(
             for word in range(start, min(start + WORDS, live.shape[1])):
                 bits = live[a, word] & live[b, word] & live[c, word] & live[d, word]
                 while bits:
-                    lowest = trailing_zeros(bits)  # type: ignore[call-arg]
+                    lowest: int = trailing_zeros(bits)  # type: ignore[call-arg]
                     row = np.uint64(64 * word) + np.uint64(lowest)
                     bits &= bits - one
                     plain, mixed = (
