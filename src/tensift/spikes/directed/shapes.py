@@ -161,7 +161,15 @@ class Correlogram:
         if without - min(fit(rival, self._plain[0])[0] for rival in hopeful) < least / 2:
             return None
         without = min(fit(rival, none)[0] for rival in rivals)
-        cost, shape, height = min(fit(rival, self._plain[0]) for rival in rivals)
+        fits = [fit(rival, self._plain[0]) for rival in rivals]
+        # Waves and the opposite synapse together can draw a deep trough, and leave its edge to a
+        # synapse of the wrong sign. So the sign is that of the best model that lacks one of them.
+        sign = min(
+            own
+            for own, ((level, _), _, (opposite, _)) in zip(fits, rivals, strict=True)
+            if level == WAVINESS[0] or not len(opposite)
+        )[2]
+        cost, shape, height = min(own for own in fits if own[2] * sign >= 0)
         if without - cost < least:
             return None
         shifted = min(
