@@ -24,5 +24,5 @@ dependencies:
   - pip
   - pip:
       - cooler >=0.10.3
-      - hictkpy >=1.3
+      - hictkpy >=1.3,!=1.4.0
       - clevercsv >=0.8

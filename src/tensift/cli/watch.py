@@ -117,10 +117,12 @@ def run_calmly(command: list[str], folders: dict[str, Path], *, verbose: bool) -
                 watcher.look()
                 if verbose:
                     shown += sys.stderr.write(read_log()[shown:])
-                if not hopeless and time.monotonic() > asked + QUEUE_CHECK_S:
+                if time.monotonic() > asked + QUEUE_CHECK_S:
                     asked = time.monotonic()
-                    if hopeless := slurm.hopeless_job(read_log()):
-                        process.send_signal(signal.SIGINT)  # Snakemake then cancels its jobs
+                    if hopeless := hopeless or slurm.hopeless_job(read_log()):
+                        # A run in the background ignores SIGINT. This ends it with its last job.
+                        process.terminate()
+                        slurm.cancel_jobs(read_log())
             watcher.look()
         finally:
             process.wait()  # after Ctrl-C, Snakemake still has jobs to stop

@@ -93,7 +93,9 @@ def _cause(error: Exception) -> str:
         return str(error)
     if isinstance(error, MemoryError):
         return "Out of memory. Give the job more, or use less data, and run the same command again."
-    if "No space left" in str(error) or "Disk quota" in str(error):  # HDF5 has it only as text
+    # HDF5 has it only as text, and matplotlib fails anew as it cleans up.
+    story = "".join(traceback.format_exception(error))
+    if "No space left" in story or "Disk quota" in story:
         return "The disk is full. Free some space and run the same command again: it resumes."
     if isinstance(error, OSError):
         return f"{error}. Fix that and run the same command again: it resumes."

@@ -5,6 +5,7 @@ import subprocess
 from dataclasses import dataclass
 from functools import cache
 
+_RUN = re.compile(r"SLURM run ID: (\S+)")  # which names all its jobs
 # Reasons to wait that no amount of time will remove.
 _NEVER = re.compile(
     r"Partition(Config|NodeLimit|TimeLimit)|BadConstraints|Invalid(QOS|Account)|AccountNotAllowed"
@@ -54,9 +55,14 @@ def _minutes(limit: str) -> float:
     )
 
 
+def cancel_jobs(snakemake_log: str) -> None:
+    if run := _RUN.search(snakemake_log):
+        _answer("scancel", f"--name={run[1]}")
+
+
 def hopeless_job(snakemake_log: str) -> str | None:
     """A message, if a job of this run waits for what it can never get."""
-    if not (run := re.search(r"SLURM run ID: (\S+)", snakemake_log)):
+    if not (run := _RUN.search(snakemake_log)):
         return None
     waiting = _answer(
         "squeue", "--noheader", "--states=PENDING", f"--name={run[1]}", "--format=%r|%k|%P|%C|%m|%l"
@@ -67,9 +73,8 @@ def hopeless_job(snakemake_log: str) -> str | None:
         if _NEVER.fullmatch(reason):
             return (
                 f"Slurm can never start the job {job} in the partition {where} ({reason}): it "
-                "asks for "
-                f"{cpus} CPUs, {memory} of memory and the time {limit}. Ask for less with "
-                "--set-resources or --set-threads, or choose another partition."
+                f"asks for {cpus} CPUs, {memory} of memory and the time {limit}. Ask for less "
+                "with --set-resources or --set-threads, or choose another partition."
             )
     return None
 
