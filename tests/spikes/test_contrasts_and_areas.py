@@ -18,7 +18,7 @@ from tensift.ising.result import Hyperedge, IsingFit
 from tensift.ising.settings import IsingSettings
 from tensift.spikes.area_table import area_rates, write_area_table
 from tensift.spikes.areas import area_group, names_of, without_layer
-from tensift.spikes.study import pooled_areas
+from tensift.spikes.study import pooled_areas, pooled_contrasts
 
 
 def test_p_values_are_uniform_among_equal_weights_that_were_picked_for_their_size():
@@ -134,6 +134,16 @@ def test_a_study_finds_an_excess_and_does_not_take_high_rates_for_one(tmp_path, 
         write_area_table(file, [area_rates(*session(int(seed), excess))])
     table = pooled_areas(files, 0.05)
     assert table["areas"][table["significant"]].tolist() == expected
+
+
+@pytest.mark.parametrize(("se", "expected"), [(0.03, False), (0.001, True)])
+def test_sessions_that_agree_count_only_as_far_as_their_own_errors_allow(tmp_path, se, expected):
+    files = {str(number): tmp_path / f"{number}.tsv" for number in range(3)}
+    for file, difference in zip(files.values(), (0.016, 0.017, 0.018), strict=True):
+        row = {"group_a": "a", "group_b": "b", "order": 2, "areas": "", "se": se}
+        row |= {"weight_a": 1 + difference, "weight_b": 1, "difference": difference}
+        pd.DataFrame([row | {"selection_bias": 0}]).to_csv(file, sep="\t", index=False)
+    assert pooled_contrasts(files, 0.05)["significant"].tolist() == [expected]
 
 
 @pytest.mark.system

@@ -77,6 +77,7 @@ def area_map_figure(maps: Mapping[str, Cells]) -> Figure:
     areas = in_order(area for cells in maps.values() for pair in cells for area in pair)
     room, side = 0.25 + panels.label_inches(areas), max(2.2, 0.15 * len(areas))
     figure, all_axes = panels.grid(len(maps), 2, (side, side), left=room, bottom=room, right=0.9)
+    norm = Normalize(0, 100 * max(ratio for cells in maps.values() for ratio, _ in cells.values()))
     for axes, (title, cells) in zip(all_axes, maps.items(), strict=True):
         shares = np.full((len(areas), len(areas)), np.nan)
         for pair, (ratio, is_marked) in cells.items():
@@ -84,7 +85,7 @@ def area_map_figure(maps: Mapping[str, Cells]) -> Figure:
             shares[row, column] = 100 * ratio
             if is_marked:
                 axes.plot(column, row, "*", color="white", mec="black", mew=0.5, ms=8)
-        image = axes.imshow(shares, cmap="viridis", norm=Normalize(0), interpolation="none")
+        image = axes.imshow(shares, cmap="viridis", norm=norm, interpolation="none")
         _name_sides(axes, np.arange(len(areas)), areas)
         panels.colour_bar(axes.inset_axes((1.04, 0.2, 0.04, 0.6)), image, "Pairs coupled (%)")
         panels.set_title(axes, panels.short(title, 34))

@@ -85,17 +85,25 @@ def pooled_contrasts(files: Mapping[str, Path], level: float) -> pd.DataFrame:
     rows["stronger"] = sign * (rows["difference"] - rows["selection_bias"])
     rows["areas"] = [_as_set(areas) for areas in rows["areas"]]
     rows = pd.concat([rows.assign(areas=EVERYWHERE), rows[rows["areas"] != ""]])
-    means = rows.groupby([*CONTRAST_KEYS, "session"], sort=False)["stronger"].agg(["mean", "size"])
+    sessions = (
+        rows.assign(variance=rows["se"] ** 2)
+        .groupby([*CONTRAST_KEYS, "session"], sort=False)
+        .agg(mean=("stronger", "mean"), size=("stronger", "size"), variance=("variance", "mean"))
+    )
+    sessions["variance"] /= sessions["size"]
     table = (
-        means.groupby(level=CONTRAST_KEYS, sort=False)
+        sessions.groupby(level=CONTRAST_KEYS, sort=False)
         .agg(
             sessions=("mean", "size"),
             hyperedges=("size", "sum"),
             stronger=("mean", "mean"),
             se=("mean", "sem"),
+            variance=("variance", "mean"),
         )
         .reset_index()
     )
+    # A few sessions can agree by chance more closely than their own errors allow.
+    table["se"] = np.maximum(table["se"], np.sqrt(table.pop("variance") / table["sessions"]))
     degrees = np.where(table["sessions"] > 1, table["sessions"] - 1, np.nan)
     table["p_value"] = 2 * stdtr(degrees, -abs(table["stronger"] / table["se"].replace(0, np.nan)))
     return table.assign(significant=_passing(table, CONTRAST_KEYS[:3], level))
