@@ -92,7 +92,9 @@ def test_a_hic_file_gives_the_cell_of_the_cooler_that_it_was_made_from(tmp_path)
     writer = hictkpy.hic.FileWriter(
         tmp_path / "a.hic", SIZES, [100_000, 500_000], chunk_size=1000, compression_lvl=1
     )
-    writer.add_pixels(cooler.Cooler(str(source)).pixels()[:])
+    pixels = cooler.Cooler(str(source)).pixels()[:]
+    # The writer needs writable arrays, and pandas 3 hands those out only as copies.
+    writer.add_pixels(pixels.astype("Int64"))
     writer.finalize()
     for resolution in (100_000, MB):
         ours, expected = (
