@@ -22,6 +22,9 @@ INTRODUCTION = """\
 `uv run --group benchmarks python benchmarks/run.py` rewrites this page; give names to run some.
 It reads the real data sets from `$TENSIFT_DATA` (see [data](data.md)), and installs each peer in an
 environment of its own. Tensift and its peers are timed in the same run.
+
+Each section shows its own last run. For the time of whole commands with all of today's default
+outputs, see `commands_against_release`: the other timings of commands leave some of those out.
 """
 VERDICTS = {True: "met", False: "**missed**", None: ""}
 
