@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 import hictkpy
+import numpy as np
 
 from tensift.containers.bins import Bins
 from tensift.containers.contacts import Cell
@@ -23,7 +24,7 @@ class JuicerSource:
         self.dropped: Counter[str] = Counter()
         self.names: list[str | None] = [file.cell_name()]
         with self._reading():
-            widths = hictkpy.MultiResFile(file.path).resolutions().tolist()
+            widths = np.asarray(hictkpy.MultiResFile(file.path).resolutions()).tolist()
             width, self._resolution = choose_width(widths, settings.resolution, file.path)
             level = hictkpy.File(file.path, width)
             assembly = level.attributes()["assembly"].replace("unknown", "")
