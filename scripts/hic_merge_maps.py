@@ -20,9 +20,7 @@ def main(
             from tensift.hic.outputs.coolers import merge_scools
 
             merge_scools(parts, path)
-            continue
-        # The part must stay until this job has ended, or a killed run could not resume.
-        try:
-            path.hardlink_to(parts[0])
-        except OSError:  # exFAT and some network drives have no hard links
+        else:
+            # A killed run needs the part to resume. A hard link would share its time stamp, and
+            # Snakemake fails a job whose input is newer than any of its outputs.
             shutil.copyfile(parts[0], path)
