@@ -165,7 +165,7 @@ def test_held_out_gain_is_that_of_the_true_model():
 
 def test_threads_do_not_change_the_result(monkeypatch):
     monkeypatch.setattr("tensift.ising.default.scan.THREADED_WORK", 0)
-    monkeypatch.setattr("tensift.ising.default.model.THREADED_ROWS", 0)
+    monkeypatch.setattr("tensift.ising.default.rows.THREADED_ROWS", 0)
     _, x = planted(0, 2500, 24, {2: 1, 4: 1})
     fits = []
     for threads in ("1", "3"):

@@ -63,7 +63,7 @@ def fit_ising(
         signs, trial_codes, stratum_codes = signs[complete], None, None
     by_node = np.ascontiguousarray(signs.T)
     constant, duplicated = _constant_and_duplicated(by_node)
-    kept = _usable(by_node)
+    kept = _usable(len(by_node), constant, duplicated)
     if obstacle := _obstacle(len(kept), settings):
         fit = IsingFit(method=settings.method, orders=(), skipped=obstacle)
     elif settings.method == "paper":
@@ -95,7 +95,11 @@ def contrast_samples(
         raise InputError(NO_CONTRAST)
     _check_work([samples.x], settings)
     by_node = np.ascontiguousarray(samples.x.T)
-    kept = sorted(set(_usable(by_node[:, is_first])) & set(_usable(by_node[:, ~is_first])))
+    one, other = (
+        _usable(len(by_node), *_constant_and_duplicated(by_node.compress(side, axis=1)))
+        for side in (is_first, ~is_first)
+    )
+    kept = sorted(set(one) & set(other))
     if obstacle := _obstacle(len(kept), settings):
         raise InputError(f"The two groups cannot be compared. {obstacle}")
     strata = label_codes(samples.strata, "strata", len(is_first))
@@ -131,10 +135,11 @@ def _has_state(settings: IsingSettings, trials: ArrayLike | None, strata: ArrayL
     return by_default if settings.shared_state is None else settings.shared_state
 
 
-def _usable(by_node: np.ndarray) -> list[int]:
-    constant, duplicated = _constant_and_duplicated(by_node)
+def _usable(
+    n_nodes: int, constant: Sequence[int], duplicated: Sequence[Sequence[int]]
+) -> list[int]:
     spare = {*constant, *(node for group in duplicated for node in group[1:])}
-    return [node for node in range(len(by_node)) if node not in spare]
+    return [node for node in range(n_nodes) if node not in spare]
 
 
 def _fit_one(samples: Samples, is_control: bool, settings: IsingSettings) -> IsingFit:

@@ -202,7 +202,7 @@ def _with_rows(
         return replace(samples, x=x, control=shuffled if len(shuffled) else None, skipped=skipped)
     # The same bins are kept in every trial, so that each stratum keeps all its repeats.
     kept = (position if settings.sample == "bin" else trial) % thin == 0
-    x, shuffled = (spike_signs(rows[:, kept]) for rows in (signs, control))
+    x, shuffled = (spike_signs(rows.compress(kept, axis=1)) for rows in (signs, control))
     labels, strata = _row_labels(trial[kept], position[kept], groups, trials, settings)
     if windows is not None:
         strata[:, 1] = trial[kept] * (windows[-1] + 1) + np.tile(windows, len(groups))
@@ -240,14 +240,16 @@ def _slow_coupling(
     width = (
         max(1, round(settings.timescale / settings.bin)) if settings.timescale else counts.shape[2]
     )
-    starts = np.arange(0, counts.shape[2], width)
     order, sizes = np.argsort(groups, kind="stable"), np.bincount(groups)
-    excess = np.add.reduceat(counts, starts, axis=2, dtype=np.float32)
+    excess = np.zeros((*counts.shape[:2], ceil(counts.shape[2] / width)), np.float32)
+    for place in range(width):
+        own = counts[:, :, place::width]
+        excess[:, :, : own.shape[2]] += own
     means = np.add.reduceat(excess[:, order], np.cumsum(sizes) - sizes, axis=1) / sizes[:, None]
     excess = (excess - means.astype(np.float32)[:, groups]).reshape(len(counts), -1)
-    everyone = excess.sum(axis=0, dtype=float)
+    everyone = excess.sum(axis=0)
     return tuple(
-        float(own @ others / (np.sqrt((own @ own) * (others @ others)) + 1e-9))
+        float(own @ others / (np.linalg.norm(own) * np.linalg.norm(others) + 1e-9))
         for own, others in ((own, everyone - own) for own in excess)
     )
 

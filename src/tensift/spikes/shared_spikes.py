@@ -1,9 +1,12 @@
 """Finds units to which the spike sorter gave the same spikes."""
 
+from functools import partial
+
 import numpy as np
 
 from tensift.containers.samples import SharedSpikes
 from tensift.containers.spikes import Recording
+from tensift.parallel import thread_map
 
 SAME_SPIKE_S = 0.0005
 FINEST_CLOCK_S = 0.002  # on a coarser one, true synchrony looks like a shared spike
@@ -32,12 +35,11 @@ def find_shared_spikes(
     if clock > FINEST_CLOCK_S:
         least_share = max(least_share, COARSE_SHARE)
     duration = np.minimum(gaps, max(SILENCE_S, clock)).sum() + clock
-    shared = _coincidences(times, owners, len(units), 0.0)
     # Units that respond together meet more often than their rates say, but at small lags too.
     lag = clock * np.ceil(FLANK_S / clock - 1e-6)
-    flanks = _coincidences(times, owners, len(units), lag) / 2
+    shared, flanks = thread_map(partial(_coincidences, times, owners, len(units)), (0.0, lag))
     by_rate = np.outer(sizes, sizes) * max(clock, 2 * SAME_SPIKE_S) / duration
-    expected = np.maximum(by_rate, flanks)
+    expected = np.maximum(by_rate, flanks / 2)
     share, chance = (np.minimum(n / np.maximum(sizes, 1)[:, None], 1) for n in (shared, expected))
     rank = np.argsort(np.argsort(-sizes, kind="stable"))
     faulty = (

@@ -23,7 +23,7 @@ def seen_if_deeper(prediction: Prediction, factor: float, slopes: Array | None) 
     # A library holds finitely many molecules, so the yield of more reads levels off.
     further = (factor - 1) * rate / (1 + (factor - 1) * spread / 2)
     afresh = log_zero_probability(factor * intensity, size)
-    return -unmasked * np.expm1(-further) - (1 - unmasked) * np.expm1(afresh)
+    return unmasked * (1 - np.exp(-further)) + (1 - unmasked) * (1 - np.exp(afresh))
 
 
 def fit_slopes(count: Array, weight: Array, prediction: Prediction) -> Array:

@@ -21,7 +21,13 @@ class Prediction(NamedTuple):
 
 def log_zero_probability(intensity: Array, size: Values = np.inf) -> Array:
     """log q, where q is the chance that a count is zero before masking."""
-    return -intensity if np.all(np.isinf(size)) else -size * np.log1p(intensity / size)
+    return -intensity if np.all(np.isinf(size)) else -size * log1p(intensity / size)
+
+
+def log1p(values: Array) -> Array:
+    """Several times as fast as numpy's, which most processors cannot vectorise."""
+    rounded = 1 + values
+    return np.log(rounded) + (values - (rounded - 1)) / rounded
 
 
 def false_zero_probability(intensity: Array, dropout: Values, size: Values = np.inf) -> Array:
@@ -81,7 +87,7 @@ def unmasked_probability(intensity: Array, dropout: Values, size: Values = np.in
 
 def posterior_intensity(counts: Array, intensity: Array, dropout: Array, size: Values) -> Array:
     """The mean of a pair's own rate, given its count. A masked zero says nothing about it."""
-    unmasked = np.where(counts > 0, 1, unmasked_probability(intensity, dropout, size))
+    unmasked = np.maximum(counts > 0, unmasked_probability(intensity, dropout, size))
     return intensity * (1 + unmasked * (counts - intensity) / (intensity + size))
 
 

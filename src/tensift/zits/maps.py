@@ -28,7 +28,7 @@ from tensift.zits.settings import DEPTH_FACTOR, MOST_DEPTH_FACTOR
 __all__ = ["CellMaps", "cell_maps", "cluster_maps", "fitted_maps", "to_dense"]
 
 LOST_CONTACTS = 10
-CACHED_ELEMENTS = 2**17  # cells are taken in blocks that stay in the processor's cache
+CACHED_ELEMENTS = 2**18  # cells are taken in blocks that stay in the processor's cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,7 +100,7 @@ def denoised_blocks(
 
 
 def _denoised(count: Array, prediction: Prediction) -> Array:
-    return np.where(prediction.intensity > 0, posterior_intensity(count, *prediction), count)
+    return posterior_intensity(count, *prediction) + count * (prediction.intensity == 0)
 
 
 def _predictions(

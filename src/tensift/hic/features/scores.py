@@ -16,7 +16,7 @@ from tensift.parallel import thread_map
 from tensift.zits.likelihood import Array
 from tensift.zits.maps import denoised_blocks
 from tensift.zits.model import FittedModel
-from tensift.zits.pixels import CisPixels, cis_pixels
+from tensift.zits.pixels import cis_pixels
 
 MOST_FACTORS = 12
 # A map shrinks each pair alone, but a bin's contacts also speak for one another.
@@ -74,21 +74,30 @@ def _sums(
         for block, bands in denoised_blocks(model, contacts, chrom, cells[rows]):
             _add_bands(bands, local, values, sums[:2, rows][:, block])
         pixels = cis_pixels(contacts, chrom, cells[rows])
-        sums[2:, rows] = _observed(pixels, pixels.distance > 0, local, values)
+        columns = pixels.cell, pixels.first, pixels.distance, pixels.count
+        _add_pixels(*columns, 0, local, values, sums[2:, rows])
         if model.max_distance < len(local) - 1:
-            sums[:2, rows] += _observed(pixels, pixels.distance > model.max_distance, local, values)
+            _add_pixels(*columns, model.max_distance, local, values, sums[:2, rows])
     return sums
 
 
-def _observed(pixels: CisPixels, chosen: Array, local: Array, values: Array) -> Array:
-    i, j = local[pixels.first], local[pixels.first + pixels.distance]
-    used = chosen & (i != j) & (i >= 0) & (j >= 0)
-    own, other = np.r_[i[used], j[used]], np.r_[j[used], i[used]]
-    place, count = np.tile(pixels.cell[used], 2) * len(values) + own, np.tile(pixels.count[used], 2)
-    sums = [
-        np.bincount(place, w, pixels.n_cells * len(values)) for w in (count, count * values[other])
-    ]
-    return np.reshape(sums, (2, pixels.n_cells, -1))
+@njit(cache=True, nogil=True)
+def _add_pixels(
+    cell: Array,
+    first: Array,
+    distance: Array,
+    count: Array,
+    beyond: int,
+    local: Array,
+    values: Array,
+    sums: Array,
+) -> None:
+    for t in range(len(cell)):
+        i, j = local[first[t]], local[first[t] + distance[t]]
+        if distance[t] > beyond and 0 <= i < j:
+            for own, other in ((i, j), (j, i)):
+                sums[0, cell[t], own] += count[t]
+                sums[1, cell[t], own] += count[t] * values[other]
 
 
 @njit(cache=True, nogil=True)

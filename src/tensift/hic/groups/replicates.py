@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtr, ndtri, stdtr
 
-from tensift.zits.likelihood import Array
+from tensift.zits.likelihood import Array, log1p
 
 LEAST_REPLICATES = 2
 LEAST_CELLS = 3.0  # effective ones with a contact, on either side
@@ -49,7 +49,7 @@ def compare_cells(sums: Sums, first: Array, second: Array, rng: np.random.Genera
         variance = v1 + v2 + 1e-30
         freedom = np.maximum(variance**2 / (v1**2 / (n1 - 1) + v2**2 / (n2 - 1) + 1e-60), 1)
         # Wallace's normal deviate for Student's t, which is far quicker than its distribution.
-        z = np.sqrt((freedom - 0.5) * np.log1p((one - other) ** 2 / variance / freedom))
+        z = np.sqrt((freedom - 0.5) * log1p((one - other) ** 2 / variance / freedom))
         valid = (np.minimum(n1, n2) >= LEAST_CELLS) & (variance > 1e-20)
         return one, other, np.sqrt(variance), np.where(valid, z, np.nan)
 

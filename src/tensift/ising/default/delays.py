@@ -44,4 +44,7 @@ def delayed_pairs(rows: Rows, weights: Mapping[Edge, float]) -> set[Edge]:
         excess = np.sign(weights[edge]) * (one @ other / rows.n_rows - np.array(sides))
         return bool(excess.min() > CLEAR_Z * np.sqrt(np.median(squares) / rows.n_rows))
 
-    return {edge for edge in weights if len(edge) == 2 and not stands_out(edge)}
+    pairs = [edge for edge in weights if len(edge) == 2]
+    return {
+        edge for edge, clear in zip(pairs, rows.map(stands_out, pairs), strict=True) if not clear
+    }

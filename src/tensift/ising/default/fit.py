@@ -104,7 +104,7 @@ def find_hyperedges(
 
 def _predictable(model: Model) -> tuple[int, ...]:
     """Gaps can leave a node so few rows that any would seem to be."""
-    certain = np.flatnonzero(abs(model.residuals).max(axis=1) < 2 * CERTAIN).tolist()
+    certain = [n for n, fit in enumerate(model.nodes) if abs(fit.residual).max() < 2 * CERTAIN]
     return tuple(
         n for n in certain if not model.rows.has_gaps or len(model.nodes[n].odds) > FEW_DEGREES
     )

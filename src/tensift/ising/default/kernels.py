@@ -1,8 +1,8 @@
 """The compiled loops of one node's logistic regression: its fields, Newton's method, and a test.
 
 A node's state is `odds`: in each row, the odds against the value that was observed. `labels` has a
-row for each factor, and its strata are numbered across all factors. `windows` are the bounds of
-runs of rows whose total is given, if any. They need no field: the likelihood is conditional on it.
+row for each factor, and its strata are numbered across all factors. `windows` are the runs of
+rows whose total is given, if any. They need no field: the likelihood is conditional on it.
 """
 
 from collections.abc import Callable
@@ -11,13 +11,14 @@ from typing import Any
 import numpy as np
 from numba import njit
 
+from tensift.ising.default.windows import centre_in_windows, given_totals
+
 ONE = np.float32(1)
 LARGEST_STEP = 2.5  # of any row's log odds
 LARGEST_ODDS = np.float32(1e12)
 TOLERANCE = 0.01
 MOST_STEPS = 50
 MOST_SWEEPS = 50
-WIDEST_WINDOW = 64  # rows; a field serves a wider one as well
 WINDOW_DAMPING = 0.75  # the strata in a window all move at once, and so each against the others
 MOST_LEVERAGE = np.float32(0.75)
 
@@ -49,70 +50,17 @@ def damped_newton(
 @njit(cache=True, nogil=True, fastmath=False, error_model="numpy")
 def chances(
     x: np.ndarray, odds: np.ndarray, windows: np.ndarray, miss: np.ndarray, variance: np.ndarray
-) -> None:
-    """Fill in each row's chance of its other value, and its weight in the information."""
-    if not len(windows):
-        for row in range(len(x)):
-            hit = ONE / (ONE + odds[row])
-            miss[row], variance[row] = odds[row] * hit, odds[row] * hit * hit
-    else:
-        _given_totals(x, odds, windows, miss, variance)
-
-
-@njit(cache=True, nogil=True, fastmath=False, error_model="numpy")
-def _given_totals(
-    x: np.ndarray, odds: np.ndarray, windows: np.ndarray, miss: np.ndarray, variance: np.ndarray
 ) -> float:
-    """`chances`, given how many rows of each window are +1. Returns the log likelihood."""
-    weight = np.empty(WIDEST_WINDOW)
-    # ways[row, k]: over the choices of k rows before this one, the sum of their weights' products.
-    ways, later = np.zeros((WIDEST_WINDOW + 1, WIDEST_WINDOW)), np.empty(WIDEST_WINDOW)
-    likelihood, log_likelihood = 1.0, 0.0
-    for window in range(len(windows) - 1):
-        first, size = np.uint64(windows[window]), np.uint64(windows[window + 1] - windows[window])
-        ups = 0
-        for i in range(size):
-            ups += x[first + i] > 0
-        rarer, count = (1, ups) if 2 * ups <= size else (-1, np.int64(size) - ups)
-        total, observed = 0.0, 1.0
-        for i in range(size):
-            own = max(np.float64(odds[first + i]), 1e-12)
-            weight[i] = 1 / own if x[first + i] == rarer else own
-            total += weight[i]
-        for i in range(size):
-            weight[i] /= total
-            observed *= weight[i] if x[first + i] == rarer else 1.0
-        if count > 1:
-            ways[0, 0] = 1.0
-            for i in range(size):
-                ways[i + np.uint64(1), 0] = 1.0
-                for k in range(1, count + 1):
-                    ways[i + np.uint64(1), k] = ways[i, k] + weight[i] * ways[i, k - 1]
-            everything = ways[size, count] + 1e-300
-            observed /= everything
-            for k in range(count):
-                later[k] = k == 0
-            for j in range(np.int64(size) - 1, -1, -1):
-                around = 0.0
-                for k in range(count):
-                    around += ways[j, k] * later[count - 1 - k]
-                for k in range(count - 1, 0, -1):
-                    later[k] += weight[j] * later[k - 1]
-                weight[j] = min(weight[j] * around / everything, 1.0)
-        # Centred within the window, these give its covariance: exactly for one row, else as Hájek.
-        spread = squares = 1e-30
-        for i in range(size):
-            chance = weight[i] * (count > 0)
-            miss[first + i] = 1 - chance if x[first + i] == rarer else chance
-            variance[first + i] = own = chance if count == 1 else chance * (1 - chance)
-            spread, squares = spread + own, squares + own * own
-        if count > 1:
-            for i in range(size):
-                variance[first + i] /= max(1 - squares / spread**2, 0.5)
-        likelihood *= max(observed, 1e-100)
-        if likelihood < 1e-100:
-            likelihood, log_likelihood = 1.0, log_likelihood + np.log(likelihood)
-    return log_likelihood + np.log(likelihood)
+    """Fill in each row's chance of its other value, and its weight in the information.
+
+    With windows, returns the log likelihood, which then comes at no cost.
+    """
+    if len(windows):
+        return given_totals(x, odds, windows, miss, variance)
+    for row in range(len(x)):
+        hit = ONE / (ONE + odds[row])
+        miss[row], variance[row] = odds[row] * hit, odds[row] * hit * hit
+    return 0.0
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
@@ -135,7 +83,8 @@ def test_last_feature(
     """
     last = len(features) - 1
     theta, miss, variance = np.zeros(last + 1), np.empty_like(odds), np.empty_like(odds)
-    rows = (x, odds, windows, adjustment, miss, variance)
+    rows = (x, odds, windows, adjustment, miss, variance, np.empty(1))
+    _update(rows, features)
     null = _maximise(rows, features, theta, last, ridge)
     feature = features[last]
     _residualise(features, variance, ridge)
@@ -174,13 +123,13 @@ def _maximise(
     rows: tuple, features: np.ndarray, theta: np.ndarray, n_free: int, ridge: float
 ) -> float:
     """Fit the first `n_free` of θ, and return the penalised log likelihood."""
-    x, odds, windows, adjustment, miss, variance = rows
+    _, odds, windows, adjustment, _, _, in_windows = rows
     problem = rows, features, theta, n_free, ridge, np.empty_like(odds)
     total = damped_newton(problem, _direction, _largest_change, _move, TOLERANCE)
     for i in range(len(theta)):
         total += theta[i] * (_dot(features[i], adjustment) - ridge * theta[i] / 2)
     if len(windows):
-        return total + _given_totals(x, odds, windows, miss, variance)
+        return total + in_windows[0]
     # One logarithm serves 24 rows: their product cannot overflow.
     for start in range(0, len(odds), 24):
         product = 1.0
@@ -191,13 +140,17 @@ def _maximise(
 
 
 @_inlined
+def _update(rows: tuple, features: np.ndarray) -> None:
+    """Bring what follows from the odds up to date."""
+    x, odds, windows, _, miss, variance, in_windows = rows
+    in_windows[0] = chances(x, odds, windows, miss, variance)
+    for index in range(len(features)):
+        centre_in_windows(features[index], variance, windows)
+
+
+@_inlined
 def _direction(problem: tuple) -> tuple[np.ndarray, float]:
-    (x, odds, windows, adjustment, miss, variance), features, theta, n_free, ridge, residual = (
-        problem
-    )
-    chances(x, odds, windows, miss, variance)
-    for feature in features:
-        centre_in_windows(feature, variance, windows)
+    (x, _, _, adjustment, miss, variance, _), features, theta, n_free, ridge, residual = problem
     for row in range(len(x)):
         residual[row] = np.float32(x[row]) * miss[row] + adjustment[row]
     gradient = np.empty(n_free)
@@ -208,17 +161,6 @@ def _direction(problem: tuple) -> tuple[np.ndarray, float]:
     for i in range(n_free):
         gain += step[i] * gradient[i]
     return step, gain
-
-
-@njit(cache=True, nogil=True, fastmath=False, error_model="numpy")
-def centre_in_windows(values: np.ndarray, weights: np.ndarray, windows: np.ndarray) -> None:
-    for window in range(len(windows) - 1):
-        total, weight = np.float32(0), np.float32(1e-30)
-        for row in range(np.uint64(windows[window]), np.uint64(windows[window + 1])):
-            total, weight = total + weights[row] * values[row], weight + weights[row]
-        mean = total / weight
-        for row in range(np.uint64(windows[window]), np.uint64(windows[window + 1])):
-            values[row] -= mean
 
 
 @_inlined
@@ -243,6 +185,7 @@ def _move(problem: tuple, step: np.ndarray, share: float, overshot: bool) -> Non
     for row in range(len(x)):
         factor = _small_exp(-np.float32(x[row]) * scale * change[row])
         odds[row] = min(odds[row] * factor, LARGEST_ODDS)
+    _update(problem[0], problem[1])
 
 
 @_inlined
@@ -284,10 +227,12 @@ def _solve(
 @_inlined
 def _small_exp(value: np.float32) -> np.float32:
     """exp within a step's reach, as a polynomial, which the compiler can vectorise."""
-    part = value / 8
-    result = 1 + part * (1 + part * (1 / 2 + part * (1 / 6 + part * (1 / 24 + part / 120))))
-    result += part**6 * (1 / 720 + part / 5040)
-    return np.float32(result**8)
+    part, result = value / np.float32(8), ONE
+    for power in range(7, 0, -1):
+        result = ONE + result * part * np.float32(1 / power)
+    for _ in range(3):
+        result *= result
+    return result
 
 
 @_inlined

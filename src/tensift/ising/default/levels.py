@@ -7,7 +7,6 @@ import numpy as np
 from scipy.special import stdtr, stdtrit
 
 from tensift.ising.default.model import Model
-from tensift.ising.default.rows import variances_of
 from tensift.ising.hypergraphs import Edge
 
 SHARE_GROWTH = 4  # an order gets this many times the share of the one below: it has more candidates
@@ -75,11 +74,9 @@ def _quantile(degrees: float, p_value: float) -> float:
 
 def leads_of(model: Model, orders: range) -> dict[Edge, float]:
     """The groups in which every pair takes its rarer values together most clearly, with odds."""
-    rows, centred = model.rows, model.centred
-    scores = model.residuals @ centred.T
-    variances = variances_of(rows.x, centred)
+    rows, scores = model.rows, model.pair_scores
     signs = np.where(rows.means < 0, 1, -1)
-    z = (scores + scores.T) / 2 * np.outer(signs, signs) / np.sqrt(variances @ variances.T + 1)
+    z = (scores + scores.T) / 2 * np.outer(signs, signs) / np.sqrt(model.covariation + 1)
     np.fill_diagonal(z, -np.inf)
     most, leads = LEADS_PER_NODE * rows.n_nodes, {}
     sets = np.arange(rows.n_nodes)[:, None]

@@ -11,23 +11,18 @@ from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
-from typing import TypeVar
 
 import numpy as np
 
 from tensift.ising.default.kernels import damped_newton
-from tensift.ising.default.rows import NodeRows, Rows, Weights
+from tensift.ising.default.rows import NodeRows, Result, Rows, Weights, variances_of
 from tensift.ising.default.state import State
 from tensift.ising.hypergraphs import Edge
-from tensift.parallel import thread_map
 from tensift.progress import track
-
-Result = TypeVar("Result")
 
 RIDGE = 1 / 16  # on θ = 2w: a normal prior of sd 2 on w, which keeps a separated fit finite
 STALE_STEP = 0.5  # once log odds have moved this far, the curvature is worked out again
 TOLERANCE = 0.02  # twice the log likelihood that a further step would gain
-THREADED_ROWS = 20_000  # with fewer, calls are so short that handing over the GIL costs more
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +32,11 @@ class NodeFit:
     response: np.ndarray  # to each feature of the shared state
     odds: np.ndarray  # against the observed value of each of the node's rows
     wald: dict[Edge, float]  # θ over its standard error, were the rows independent
+
+    @cached_property
+    def residual(self) -> np.ndarray:
+        """x less its expectation, in the node's rows."""
+        return 2 * self.rows.residual(self.odds)
 
 
 @dataclass(frozen=True)
@@ -49,20 +49,25 @@ class Curvature:
 class Model:
     """Starts with no hyperedge. Models share the fits of the nodes in which they do not differ.
 
-    `state` finds the shared state, from the rows and their `centred` values.
+    `state` finds the shared state, from the rows, `centred` and `covariation`.
     """
 
     def __init__(
-        self, rows: Rows, state: Callable[[Rows, np.ndarray], State] | None = None
+        self, rows: Rows, state: Callable[[Rows, np.ndarray, np.ndarray], State] | None = None
     ) -> None:
         self.rows, everyone = rows, range(rows.n_nodes)
         self.edges: frozenset[Edge] = frozenset()
         self.nodes = list(
             self.map(lambda node: _fields_alone(rows.of[node]), everyone, "Fitting fields")
         )
-        self.centred = self._residuals()  # x less its expectation from the strata alone
+        self.centred = self._residuals(everyone)  # x less its expectation from the strata alone
         self.variances = mean_squares(self.centred)
-        self.shared = state(rows, self.centred) if state else State(np.zeros((rows.n_nodes, 0)))
+        self.covariation = rows.summed(self._covariation)
+        self._scored: Sequence[NodeFit | None] = [None] * rows.n_nodes
+        self._pair_scores = np.zeros_like(self.covariation)
+        self.shared = State(np.zeros((rows.n_nodes, 0)))
+        if state:
+            self.shared = state(rows, self.centred, self.covariation)
         found = self.shared.loadings
         sums = found.T.astype(np.float32) @ self.centred
         spread = np.sqrt(mean_squares(sums))
@@ -85,8 +90,7 @@ class Model:
     def map(
         self, function: Callable[[int], Result], nodes: Sequence[int], label: str
     ) -> Iterator[Result]:
-        apply = thread_map if self.rows.n_rows >= THREADED_ROWS else map
-        return track(apply(function, nodes), label, len(nodes))
+        return track(self.rows.map(function, nodes), label, len(nodes))
 
     def features(self, node: int, edges: Iterable[Edge], own: NodeRows) -> np.ndarray:
         edges = list(edges)
@@ -99,10 +103,14 @@ class Model:
 
     def state_features(self, node: int, own: NodeRows) -> np.ndarray:
         """Each factor as the other nodes show it, and the first one's square."""
-        others = self.state[:, own.live] - np.outer(
-            self.loadings[node], self.centred[node][own.live]
-        )
-        return np.concatenate([others, others[:1] ** 2 / 4])
+        centred = self.centred[node][own.live]
+        features = np.empty((len(self.state) + bool(len(self.state)), len(centred)), np.float32)
+        for feature, factor, loading in zip(
+            features, self.state, self.loadings[node], strict=False
+        ):
+            np.subtract(factor[own.live], loading * centred, out=feature)
+        features[-1:] = features[:1] ** 2 / 4
+        return features
 
     def curvature(self, node: int, fit: NodeFit | None = None) -> Curvature:
         fit = fit or self.nodes[node]
@@ -115,7 +123,27 @@ class Model:
     @cached_property
     def residuals(self) -> np.ndarray:
         """x less its expectation given the strata and all other nodes."""
-        return self._residuals() if self.edges or len(self.state) else self.centred
+        return self.centred if self.is_empty else self._residuals(range(self.rows.n_nodes))
+
+    @property
+    def is_empty(self) -> bool:
+        return not self.edges and not len(self.state)
+
+    @property
+    def unexplained(self) -> np.ndarray:
+        """Each node's mean squared residual."""
+        squares = np.array([fit.residual @ fit.residual for fit in self.nodes])
+        return squares / self.rows.n_rows + np.float32(1e-12)
+
+    @property
+    def pair_scores(self) -> np.ndarray:
+        """`residuals @ centred.T`, worked out anew only for the nodes that were refitted."""
+        if stale := [node for node, fit in enumerate(self.nodes) if fit is not self._scored[node]]:
+            own = self.residuals if len(stale) == len(self.nodes) else self._residuals(stale)
+            scores = self._pair_scores.copy()
+            scores[stale] = self.rows.summed(lambda part: own[:, part] @ self.centred[:, part].T)
+            self._pair_scores, self._scored = scores, list(self.nodes)
+        return self._pair_scores
 
     def refit(self, node: int, edges: list[Edge], own: NodeRows | None = None) -> NodeFit:
         """Newton's method with the fields profiled out, from the node's present fit."""
@@ -137,11 +165,20 @@ class Model:
         theta, wald = (dict(zip(edges, part.tolist(), strict=False)) for part in (values, z))
         return NodeFit(own, theta, values[len(edges) :], fit.odds, wald)
 
-    def _residuals(self) -> np.ndarray:
-        residuals = np.zeros(self.rows.x.shape, np.float32)
-        for row, fit in zip(residuals, self.nodes, strict=True):
-            row[fit.rows.live] = 2 * fit.rows.residual(fit.odds)
+    def _residuals(self, nodes: Sequence[int]) -> np.ndarray:
+        residuals = np.zeros((len(nodes), self.rows.n_rows), np.float32)
+
+        def fill(place: int) -> None:
+            fit = self.nodes[nodes[place]]
+            residuals[place][fit.rows.live] = fit.residual
+
+        list(self.rows.map(fill, range(len(nodes))))
         return residuals
+
+    def _covariation(self, part: slice) -> np.ndarray:
+        """For each pair, the product of their variances: its score's variance, by chance."""
+        variances = variances_of(self.rows.x[:, part], self.centred[:, part])
+        return variances @ variances.T
 
 
 def _fields_alone(rows: NodeRows) -> NodeFit:

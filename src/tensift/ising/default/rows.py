@@ -1,14 +1,22 @@
 """The rows that the default method fits: which may be dependent, and which share their fields."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
+from typing import TypeVar
 
 import numpy as np
 
 from tensift.ising.default import kernels
+from tensift.ising.default.windows import NO_WINDOWS, WIDEST_WINDOW, in_blocks
+from tensift.parallel import thread_map
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 MOST_CLUSTERS = 1024  # more trials are merged: variances are precise enough by then
+THREADED_ROWS = 20_000  # with fewer, calls are so short that handing over the GIL costs more
+PART_ROWS = 2048  # of a sum over rows, so that its temporary arrays stay in the cache
 
 
 @dataclass(frozen=True)
@@ -33,9 +41,11 @@ class Rows:
     def __init__(self, x: np.ndarray, trials: np.ndarray | None, strata: np.ndarray | None) -> None:
         self.x = np.ascontiguousarray(x, dtype=np.int8)
         self.n_nodes, self.n_rows = x.shape
-        counts = np.count_nonzero(self.x, axis=1)
+        ups, counts = np.transpose(
+            [(np.count_nonzero(own > 0), np.count_nonzero(own)) for own in self.x]
+        )
         self.known, self.has_gaps = counts / self.n_rows, bool((counts < self.n_rows).any())
-        self.means = (self.x.sum(axis=1, dtype=np.int64) / counts.clip(1)).astype(np.float32)
+        self.means = ((2 * ups - counts) / counts.clip(1)).astype(np.float32)
         self.trials = _numbered(np.arange(self.n_rows) if trials is None else trials)
         self.n_trials = int(self.trials.max()) + 1
         self.dependent = self.n_trials < self.n_rows
@@ -45,7 +55,17 @@ class Rows:
         self.factors = np.array([_numbered(factor) for factor in factors])
         # Short runs of one trial's rows can be conditioned on exactly. One factor may be those.
         self.window_factor = next(filter(self._is_windows, range(len(self.factors))), None)
-        self.of = [NodeRows(self, node) for node in range(self.n_nodes)]
+        self.of = list(self.map(lambda node: NodeRows(self, node), range(self.n_nodes)))
+
+    def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+        return (thread_map if self.n_rows >= THREADED_ROWS else map)(function, items)
+
+    def summed(self, of_part: Callable[[slice], np.ndarray]) -> np.ndarray:
+        """A sum over all rows, in an order that does not depend on the threads."""
+        starts = range(0, self.n_rows, PART_ROWS)
+        return reduce(
+            np.add, self.map(lambda start: of_part(slice(start, start + PART_ROWS)), starts)
+        )
 
     def given(self, node: int, others: Iterable[int]) -> "NodeRows":
         """The node's rows in which these others are known too."""
@@ -61,10 +81,10 @@ class Rows:
         labels = self.factors[factor]
         steps = np.diff(labels) != 0
         in_trials = steps.sum() == labels.max() and not np.diff(self.trials)[~steps].any()
-        return in_trials and 1 < np.bincount(labels).max() <= kernels.WIDEST_WINDOW
+        return in_trials and 1 < np.bincount(labels).max() <= WIDEST_WINDOW
 
     def subset(self, chosen: np.ndarray) -> "Rows":
-        rows = Rows(self.x[:, chosen], self.trials[chosen], self.factors[:, chosen])
+        rows = Rows(self.x.compress(chosen, axis=1), self.trials[chosen], self.factors[:, chosen])
         rows.means = self.means  # so that coefficients keep their meaning
         return rows
 
@@ -90,19 +110,18 @@ class NodeRows:
     """
 
     def __init__(self, rows: Rows, node: int, needed: Sequence[int] = ()) -> None:
-        known = np.flatnonzero(rows.x[[node, *needed]].all(axis=0))
+        known = np.flatnonzero(reduce(np.logical_and, rows.x[list(needed)], rows.x[node] != 0))
         live = kernels.undecided_rows(rows.x[node], rows.factors, known.copy())
         # Rows that are all decided say nothing, but keep every array in shape.
         live = live if len(live) else known if len(known) else np.zeros(1, np.int64)
         self.live = live if len(live) < rows.n_rows else slice(None)
-        self.x, self.clusters = rows.x[node, self.live] | 1, rows.clusters[self.live]
+        self.windows, window = NO_WINDOWS, rows.window_factor
+        if window is not None:
+            order, self.windows = in_blocks(rows.x[node][live] | 1, rows.factors[window][live])
+            self.live = live[order]
+        self.x, self.clusters = rows.x[node][self.live] | 1, rows.clusters[self.live]
         self.n_clusters = rows.n_clusters
-        own = [_numbered(factor[self.live]) for factor in rows.factors]
-        self.windows = np.zeros(0, np.int64)
-        if rows.window_factor is not None:
-            self.windows = np.flatnonzero(
-                np.diff(own.pop(rows.window_factor), prepend=-1, append=-1)
-            )
+        own = [_numbered(f[self.live]) for place, f in enumerate(rows.factors) if place != window]
         factors = np.array(own, np.int64).reshape(-1, len(self.x))
         self._firsts = np.r_[0, np.cumsum(factors.max(axis=1) + 1)]
         self._labels = (factors + self._firsts[:-1, None]).astype(np.uint32)

@@ -13,15 +13,14 @@ import numpy as np
 from numba import njit
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from tensift.ising.default.model import Model, mean_squares
-from tensift.ising.default.rows import variances_of
+from tensift.ising.default.model import Model
 from tensift.ising.default.screen import scan_work, screened_sets
 from tensift.ising.hypergraphs import Edge, node_sets
 from tensift.parallel import thread_map
 from tensift.progress import track
 
 ROWS = 1024  # in one matrix product
-SETS, WORDS = 16384, 8  # scored at a time; a word has 64 rows
+SETS, WORDS = 8192, 8  # scored at a time; a word has 64 rows
 MOST_HEADS = 2048
 MOST_TAILS = 1024
 LAGS = 8  # rows over which dependence within a trial is followed
@@ -34,25 +33,24 @@ class Moments:
     def __init__(self, model: Model) -> None:
         rows, centred = model.rows, model.centred
         self.screened: dict[int, np.ndarray | None] = {}  # by order, once it has been scanned
-        self.jumps = np.einsum("ij,ij,ij->i", centred, centred, centred) / rows.n_rows
-        self.jumps /= model.variances
-        self.memories = np.zeros(
-            (rows.n_nodes, min(LAGS, rows.n_rows) * rows.dependent), np.float32
-        )
-        for lag in range(1, self.memories.shape[1] + 1):
-            same = (rows.trials[lag:] == rows.trials[:-lag]).astype(np.float32)
-            sums = [(node[lag:] * same) @ node[:-lag] for node in centred]
-            self.memories[:, lag - 1] = sums / model.variances / rows.n_rows
+        lags = range(1, min(LAGS, rows.n_rows) * rows.dependent + 1)
+        same = [(rows.trials[lag:] == rows.trials[:-lag]).astype(np.float32) for lag in lags]
+
+        def own_sums(node: int) -> list[float]:
+            own = centred[node]
+            return [own**2 @ own, *((own[lag:] * same[lag - 1]) @ own[:-lag] for lag in lags)]
+
+        def together(part: slice) -> np.ndarray:
+            squares = centred[:, part] ** 2
+            return squares @ squares.T
+
+        sums = np.array(list(rows.map(own_sums, range(rows.n_nodes))))
+        sums /= rows.n_rows * model.variances[:, None]
+        self.jumps, self.memories = sums[:, 0].copy(), sums[:, 1:].copy()
         # How much more than by chance two nodes vary in the same strata, and in the same rows.
-        expected, observed = np.zeros((2, rows.n_nodes, rows.n_nodes), np.float32)
-        for start in range(0, rows.n_rows, ROWS):
-            part = centred[:, start : start + ROWS]
-            squares, variances = part**2, variances_of(rows.x[:, start : start + ROWS], part)
-            expected += variances @ variances.T
-            observed += squares @ squares.T
         by_chance = rows.n_rows * np.outer(model.variances, model.variances)
-        self.comodulation = np.maximum(expected / by_chance, 0.5)
-        self.coincidence = observed / by_chance / self.comodulation
+        self.comodulation = np.maximum(model.covariation / by_chance, 0.5)
+        self.coincidence = rows.summed(together) / by_chance / self.comodulation
 
 
 def scan(model: Model, moments: Moments, order: int, floor: float, most: int) -> list[Edge]:
@@ -66,7 +64,7 @@ def scan(model: Model, moments: Moments, order: int, floor: float, most: int) ->
         best = np.argsort(-z, kind="stable")[: min(most, (z > floor).sum())]
         return [tuple(edge) for edge in sets[best].tolist()]
     tiles = list(scanner.tiles())
-    small = model.rows.n_rows * comb(model.rows.n_nodes, order) < THREADED_WORK
+    small = order == 2 or model.rows.n_rows * comb(model.rows.n_nodes, order) < THREADED_WORK
     results = (map if small else thread_map)(lambda tile: scanner.best(tile, floor, most), tiles)
     z, edges = np.empty(0, np.float32), np.empty((0, order), np.int32)
     for tile_z, tile_edges in track(results, f"Scanning order {order}", len(tiles)):
@@ -80,12 +78,14 @@ def scan(model: Model, moments: Moments, order: int, floor: float, most: int) ->
 class Scanner:
     def __init__(self, model: Model, moments: Moments, order: int) -> None:
         self.scratch = threading.local()
-        self.residuals = model.residuals
-        # While the model is empty these are the residuals, and one product does the work of two.
         self.centred = model.centred
-        self.n_parts = 1 if self.centred is self.residuals else 2
+        # While the model is empty these are the residuals, and one product does the work of two.
+        self.n_parts = 1 if model.is_empty else 2
+        # Pairs need no pass over the rows. Both are worked out here, before any thread starts.
+        self.residuals = model.residuals if order > 2 else self.centred
+        self.pair_scores = model.pair_scores if order == 2 else None
         self.order, self.n_rows = order, model.rows.n_rows
-        unexplained = np.maximum(mean_squares(self.residuals) / model.variances, 0.01)
+        unexplained = np.maximum(model.unexplained / model.variances, 0.01)
         power = (2 * order - 1) / order**2
         spread = np.sqrt(model.variances * unexplained**power)
         n_terms = 1 if self.n_parts == 1 else order
@@ -152,6 +152,8 @@ class Scanner:
 
     def _scores(self, heads: np.ndarray, tails: np.ndarray) -> np.ndarray:
         """Over the nodes of each candidate, the sum of one's residual times the others' product."""
+        if (pairs := self.pair_scores) is not None:
+            return (pairs[heads, tails.T] + pairs[tails.T, heads]) * np.float32(self.n_parts / 2)
         scores = np.zeros((len(heads), len(tails)), np.float32)
         for start in range(0, self.n_rows, ROWS):
             size = min(ROWS, self.n_rows - start)

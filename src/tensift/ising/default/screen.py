@@ -11,6 +11,7 @@ from numba import njit
 from scipy.special import comb as choices
 
 from tensift.ising.default.model import Model
+from tensift.ising.default.rows import Rows
 from tensift.parallel import thread_map
 from tensift.progress import track
 
@@ -21,37 +22,44 @@ BUSIEST = 0.2  # mean share of rows that are on; beyond, a count says too little
 SMALL_SCAN = 10**11  # operations
 OPERATIONS_PER_COUNT = 200  # of a matrix product, in the time that a count takes
 FEWEST_COUNTED_ROWS = 256  # below this, the work is in visiting the candidates
-ROWS = 4096
 
 
 def scan_work(x: np.ndarray, order: int) -> tuple[float, bool]:
     """The time of one order's scan in operations, and whether it is screened. x: (nodes, rows)."""
     n_nodes, n_rows = x.shape
     full = 4.0 * max(n_rows, FEWEST_COUNTED_ROWS) * comb(n_nodes, order)
-    if order not in (3, 4) or full < SMALL_SCAN or (on := _on(x)).mean() > BUSIEST:
+    if (
+        order not in (3, 4)
+        or full < SMALL_SCAN
+        or np.count_nonzero(on := _on(x)) > BUSIEST * x.size
+    ):
         return full, False
-    counts = choices(on.sum(axis=0), order).sum() + comb(n_nodes, order)
+    counts = choices(on.sum(axis=0, dtype=np.uint16), order).sum() + comb(n_nodes, order)
     screened = OPERATIONS_PER_COUNT * (counts + KEPT_PER_NODE * n_nodes * n_rows / 8)
     return min(full, screened), screened < full
 
 
 def _on(x: np.ndarray) -> np.ndarray:
     """Where each node has its rarer value."""
-    return x == np.where(x.sum(axis=1, dtype=np.int64) < 0, 1, -1).astype(np.int8)[:, None]
+    return np.array(
+        [min(own < 0, own > 0, key=np.count_nonzero) for own in np.ascontiguousarray(x)]
+    )
 
 
 def screened_sets(model: Model, order: int) -> np.ndarray:
     on = _on(model.rows.x)
-    by_rate = np.argsort(on.sum(axis=1), kind="stable")  # the rarest first leave the fewest rows
+    counts = np.array(list(map(np.count_nonzero, on)))
+    by_rate = np.argsort(counts, kind="stable")  # the rarest first leave the fewest rows
     on, most = on[by_rate], KEPT_PER_NODE * len(on)
     is_pair = np.zeros((len(on), len(on)), bool)
     for one, other in (edge for edge in model.edges if len(edge) == 2):
         is_pair[one, other] = is_pair[other, one] = True
-    chances = on.mean(axis=1).astype(np.float32)
-    lifts, extras = _lifts(on, chances, model.rows.trials, model.rows.dependent)
+    chances = (counts[by_rate] / on.shape[1]).astype(np.float32)
+    lifts, extras = _lifts(on, chances, model.rows)
     extras = np.where(is_pair[np.ix_(by_rate, by_rate)], extras, 1).astype(np.float32)
-    members = np.nonzero(on.T)[1].astype(np.uint16)
-    ends = np.cumsum(on.sum(axis=0))
+    owners, rows = np.divmod(np.flatnonzero(on), on.shape[1])
+    members = owners.astype(np.uint16)[np.argsort(rows, kind="stable")]
+    ends = np.cumsum(np.bincount(rows, minlength=on.shape[1]))
 
     def starting_with(node: int) -> tuple[np.ndarray, np.ndarray]:
         buffers = np.empty(most // 4, np.float32), np.empty((most // 4, 4), np.int32)
@@ -73,20 +81,20 @@ def screened_sets(model: Model, order: int) -> np.ndarray:
     return np.unique(np.sort(by_rate[sets[0]], axis=1), axis=0).astype(np.int32)
 
 
-def _lifts(
-    on: np.ndarray, chances: np.ndarray, trials: np.ndarray, dependent: bool
-) -> tuple[np.ndarray, np.ndarray]:
+def _lifts(on: np.ndarray, chances: np.ndarray, rows: Rows) -> tuple[np.ndarray, np.ndarray]:
     """How much more than by chance two nodes are on together: as any others, and beyond that.
 
     Rows one apart show the response and the state, but nothing of a group that is to be found.
     """
-    together, apart = np.zeros((2, len(on), len(on)))
-    follows = np.r_[trials[1:] == trials[:-1], False]
-    for start in range(0, on.shape[1], ROWS):
-        part = on[:, start : start + ROWS + 1].astype(np.float32)
-        together += part[:, :ROWS] @ part[:, :ROWS].T
-        if dependent:
-            apart += (part[:, :-1] * follows[start : start + part.shape[1] - 1]) @ part[:, 1:].T
+    follows = np.r_[rows.trials[1:] == rows.trials[:-1], False]
+
+    def meetings(part: slice) -> np.ndarray:
+        own = on[:, part].astype(np.float32)
+        following = on[:, part.start + 1 : part.stop + 1] & follows[:-1][part]
+        lagged = own[:, : following.shape[1]] @ following.astype(np.float32).T
+        return np.array([own @ own.T, lagged], float)
+
+    together, apart = rows.summed(meetings)
     by_chance = np.outer(chances, chances) * (1 - np.eye(len(on)))
 
     def usual(counts: np.ndarray, expected: np.ndarray) -> np.ndarray:
@@ -96,7 +104,7 @@ def _lifts(
         return 1 + np.outer(excess, excess).clip(0) / max(mean, 0.01) * (mean > 0)
 
     lifts = np.ones_like(together)
-    if dependent:
+    if rows.dependent:
         counts, expected = apart + apart.T, 2 * follows.sum() * by_chance
         lifts = (counts + PRIOR_COUNT) / (expected + PRIOR_COUNT / usual(counts, expected))
     lifts *= usual(together, on.shape[1] * by_chance * lifts)

@@ -13,7 +13,7 @@ import numpy as np
 
 from tensift.ising.default.evidence import free_subsets, weigh_evidence
 from tensift.ising.default.levels import Levels
-from tensift.ising.default.model import Model, mean_squares
+from tensift.ising.default.model import Model
 from tensift.ising.default.scan import Moments, Scanner, scan
 from tensift.ising.hypergraphs import Edge
 
@@ -87,7 +87,8 @@ class Search:
         ]
         if new:
             scanner = Scanner(self.model, self._moments, len(new[0]))
-            rough = scanner.rough_z(np.array(new), np.array(list(map(self._gauge, new))))
+            scores = list(self.model.rows.map(self._gauge, new))
+            rough = scanner.rough_z(np.array(new), np.array(scores))
             self._hopeless.update(
                 edge for edge, z in zip(new, rough, strict=True) if z < LEAD_FLOOR
             )
@@ -112,7 +113,7 @@ class Search:
         if order > 2 and self._groups is not None:
             self._shortlists[order] = [edge for edge in self._groups if len(edge) == order]
         elif not (order in self._scanned and self._scan_holds(order, floor)):
-            self._scanned[order] = (self.model.edges, mean_squares(self.model.residuals), floor)
+            self._scanned[order] = (self.model.edges, self.model.unexplained, floor)
             most = SHORTLIST_PER_NODE * self.model.rows.n_nodes
             self._shortlists[order] = scan(self.model, self._moments, order, floor, most)
 
@@ -123,7 +124,7 @@ class Search:
         rows = self.model.rows
         if order == 2 or rows.n_rows * comb(rows.n_nodes, order) < CHEAP_SCAN:
             return False
-        change = np.abs(mean_squares(self.model.residuals) / unexplained - 1).max()
+        change = np.abs(self.model.unexplained / unexplained - 1).max()
         return change < LARGE_CHANGE and floor > 0.9 * old_floor
 
     def _test(self, edges: list[Edge], n_found: int, exact: bool = False) -> None:
@@ -140,6 +141,9 @@ class Search:
         model = self.model
         if edge in model.edges:
             return sum(model.nodes[node].wald[edge] for node in edge)
+        if len(edge) == 2:
+            pair_scores = model.pair_scores
+            return float(pair_scores[edge] + pair_scores[edge[::-1]])
         scores = (
             model.residuals[node]
             @ reduce(np.multiply, (model.centred[i] for i in edge if i != node))

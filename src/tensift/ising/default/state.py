@@ -28,13 +28,13 @@ class State:
     background: float = 1.0  # by which factors that are too weak to find widen the pairs' scores
 
 
-def shared_state(rows: Rows, centred: np.ndarray) -> State:
-    """`centred` is x less its expectation from the strata."""
+def shared_state(rows: Rows, centred: np.ndarray, covariation: np.ndarray) -> State:
+    """`centred` and `covariation` are those of a `Model`."""
     n_nodes = rows.n_nodes
     factors = np.zeros((n_nodes, 0))
     if n_nodes < FEWEST_NODES:
         return State(factors)
-    scores, precision = _pair_scores(rows, centred)
+    scores, precision = _pair_scores(rows, centred, covariation)
     while factors.shape[1] < min(MOST_FACTORS, n_nodes // 3):
         rest = scores - factors @ factors.T
         rest = np.where(_outliers(rest), 0, rest.clip(-CLIP, CLIP))
@@ -53,14 +53,23 @@ def shared_state(rows: Rows, centred: np.ndarray) -> State:
     return State(factors / precision[:, None], float(np.clip(spread, 1, WIDEST_BACKGROUND)))
 
 
-def _pair_scores(rows: Rows, centred: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _pair_scores(
+    rows: Rows, centred: np.ndarray, covariation: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """Each pair's coupling, times a precision for each of its nodes, with noise of variance 1."""
-    halves = [own @ own.T for own in (centred[:, rows.trials % 2 == half] for half in (0, 1))]
-    variances = variances_of(rows.x, centred)
-    precision = np.sqrt(variances.sum(axis=1, dtype=float) + 1) / rows.n_rows**0.25
+
+    def by_half(part: slice) -> np.ndarray:
+        sides = (centred[:, part].compress(rows.trials[part] % 2 == half, 1) for half in (0, 1))
+        return np.array([own @ own.T for own in sides])
+
+    halves = rows.summed(by_half)
+    totals = rows.summed(
+        lambda part: variances_of(rows.x[:, part], centred[:, part]).sum(axis=1).astype(float)
+    )
+    precision = np.sqrt(totals + 1) / rows.n_rows**0.25
     by_chance = np.outer(precision, precision)
     # Nodes that vary in different strata say little of their coupling.
-    scale = by_chance / np.maximum(variances @ variances.T, by_chance**2 / 2)
+    scale = by_chance / np.maximum(covariation, by_chance**2 / 2)
     np.fill_diagonal(scale, 0)
     noise = np.sqrt(np.mean((scale * (halves[0] - halves[1])) ** 2)) + 1e-9
     return scale * (halves[0] + halves[1]) / noise, precision / np.sqrt(noise)

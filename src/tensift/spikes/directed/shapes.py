@@ -124,7 +124,8 @@ class Correlogram:
         echoes = synapses[1] @ echo[np.subtract.outer(places, places) + len(places) - 1]
         self._counts, self._base = used(counts), used(np.vstack([stiff, shapes.waves]))
         self._sizes = shapes.synapses.sum(axis=1)
-        self._is_wave = np.arange(len(self._base)) >= len(stiff)
+        ridge = (np.arange(len(self._base)) >= len(stiff)) / self._counts.mean() ** 2
+        self._ridges = {level: ridge / level**2 for level in WAVINESS}
         self._plain, self._echoing = used(synapses), used(synapses[1] + echoes)
         self._central, self._off_centre = used(shapes.central), used(shapes.off_centre)
 
@@ -149,19 +150,21 @@ class Correlogram:
         opposites = (none, 0.0), (self._echoing, OPPOSITE_COST)
         rivals = list(product(levels, [(none, 0.0), (self._central, PEAK_COST)], opposites))
 
-        def fit(rival: tuple, own: np.ndarray) -> tuple[float, int, float]:
-            (level, cost), (peaks, peak_cost), (opposite, opposite_cost) = rival
+        @cache
+        def fit(rival: int, with_synapse: bool) -> tuple[float, int, float]:
+            (level, cost), (peaks, peak_cost), (opposite, opposite_cost) = rivals[rival]
+            own = self._plain[0] if with_synapse else none
             deviance, shape, height = self._fit(level, peaks, own, opposite)
             return deviance + cost + peak_cost + opposite_cost, shape, height
 
         # Most pairs gain little even beside the few rivals that suit them best.
-        central = [rival for rival in rivals if len(rival[1][0]) and not len(rival[2][0])]
-        without, nearest = min((fit(rival, none)[0], place) for place, rival in enumerate(central))
+        central = [n for n, own in enumerate(rivals) if len(own[1][0]) and not len(own[2][0])]
+        without, nearest = min((fit(rival, False)[0], n) for n, rival in enumerate(central))
         hopeful = central[max(nearest - 1, 0) : nearest + 1]
-        if without - min(fit(rival, self._plain[0])[0] for rival in hopeful) < least / 2:
+        if without - min(fit(rival, True)[0] for rival in hopeful) < least / 2:
             return None
-        without = min(fit(rival, none)[0] for rival in rivals)
-        fits = [fit(rival, self._plain[0]) for rival in rivals]
+        without = min(fit(rival, False)[0] for rival in range(len(rivals)))
+        fits = [fit(rival, True) for rival in range(len(rivals))]
         # Waves and the opposite synapse together can draw a deep trough, and leave its edge to a
         # synapse of the wrong sign. So the sign is that of the best model that lacks one of them.
         sign = min(
@@ -191,5 +194,4 @@ class Correlogram:
     def _fit(
         self, waviness: float, peaks: np.ndarray, own: np.ndarray, opposite: np.ndarray
     ) -> tuple[float, int, float]:
-        ridge = self._is_wave / (waviness * self._counts.mean()) ** 2
-        return fit_shapes(self._counts, self._base, ridge, (own, opposite, peaks))
+        return fit_shapes(self._counts, self._base, self._ridges[waviness], (own, opposite, peaks))

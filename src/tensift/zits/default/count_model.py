@@ -14,7 +14,7 @@ import numpy as np
 from tensift.zits.bands import spread
 from tensift.zits.default.mean_maps import Means
 from tensift.zits.depths import interpolation
-from tensift.zits.likelihood import Array, Prediction, dropout_of
+from tensift.zits.likelihood import Array, Prediction, dropout_of, log1p
 
 STEPS = (1, 2, 4)  # neighbourhoods reach 1, 3 and 7 bins
 MARGIN = 2 * sum(STEPS)  # in distance, when both bins move apart
@@ -108,7 +108,7 @@ class CountModel:
 
 def dropout_covariates(context: Context) -> tuple[Array, ...]:
     """Dropout shows as a height above the level, which is about the height without it."""
-    level = np.log1p(context.expected)  # flat where counts are too small to tell dropout
+    level = log1p(context.expected)  # flat where counts are too small to tell dropout
     return level, context.height, context.log_depth
 
 
