@@ -78,20 +78,21 @@ def embedded(cells, changes):
     from tensift.zits.depths import Depths
     from tensift.zits.quality import Quality
 
-    own = np.arange(len(cells)), Depths.of(cells), None, 2, True, np.random.default_rng(0)
-    return *fit_embedding(cells, *own), Quality.of(cells).short_share
+    known = cells, np.arange(len(cells)), Depths.of(cells)
+    return fit_embedding(*known, None, 2, True, np.random.default_rng(0)), *known, Quality.of(cells)
 
 
 def cluster_score(study, changes):
-    from tensift.zits.default.clusters import find_clusters
-    from tensift.zits.mixture import Cloud
+    from tensift.zits.default import fit
+    from tensift.zits.settings import ZitsSettings
 
     scores = []
     for cells, truth in cases()[study]:
         own = tuple(change for change in changes if change[0] in OF_EMBEDDING)
-        embedding, points, amplitude, yardsticks, short = embedded(cells, own)
-        cloud = Cloud(points, amplitude, np.ones((len(cells), 1)))
-        found = find_clusters(cloud, short, embedding, yardsticks, None, np.random.default_rng(0))
+        tiled, *known = embedded(cells, own)
+        with patch.object(fit, "fit_embedding", return_value=tiled):  # most changes leave it alone
+            batch, rng = np.zeros(len(cells), int), np.random.default_rng(0)
+            _, cloud, found = fit.embed_and_cluster(*known, batch, ZitsSettings(), rng)
         ring = next(filter(None, found.rings), None)
         if STUDIES[study] == "nagano2017":
             scores.append(phase_accuracy(ring.places(cloud), truth) if ring else 0.25)

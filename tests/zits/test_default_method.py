@@ -9,7 +9,9 @@ from zits.planted import calibration_gap, plant
 from tensift import ZITS, Contacts, load_model, read_contacts, save_model
 from tensift.zits.cluster_count import separate_groups
 from tensift.zits.default import count_fit, embedding
+from tensift.zits.default.copy_number import CopyNumber
 from tensift.zits.default.count_model import Context
+from tensift.zits.depths import Depths
 from tensift.zits.maps import cell_maps
 from tensift.zits.mixture import Cloud
 
@@ -211,3 +213,13 @@ def test_real_cells_at_a_hundredth_of_their_depth(shared_data):
     thinned = Contacts.from_cells(contacts.bins, thinned)
     labels = ZITS().fit(thinned).labels_
     assert adjusted_rand_score([type_of[cell] for cell in contacts.cells], labels) > 0.8
+
+
+def test_karyotypes_too_blurred_to_part_the_cells_alone_join_the_factors():
+    types = np.arange(120) % 2
+    copies = np.array([[1] * 12, [0.6, 1.4] * 3 + [1] * 6])
+    contacts = plant(types, 250, effect=1.2, copies=copies, n_bins=(15,) * 12).contacts
+    assert CopyNumber.fit(Depths.of(contacts).by_chromosome, np.random.default_rng(0)) is None
+    zits = ZITS().fit(contacts)
+    assert has_caution(zits, "karyotypes")
+    assert adjusted_rand_score(types, zits.labels_) > 0.9

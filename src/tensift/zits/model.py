@@ -55,7 +55,9 @@ class Parameters(Protocol):
 
     def traits(self, states: Array, batch: Array) -> Traits: ...
 
-    def share_unknown_pattern(self, contacts: Contacts, cells: Array) -> Array:
+    def share_unknown_pattern(
+        self, contacts: Contacts, cells: Array, states: Array, batch: Array
+    ) -> Array:
         """Which new cells have a pattern in common that the model cannot express."""
 
     def predict(
@@ -228,6 +230,6 @@ class FittedModel:
         novel, usable = self.traits.misfit > self._novelty_limit, np.flatnonzero(self.labels >= 0)
         if len(usable):
             novel[usable] |= self.parameters.share_unknown_pattern(
-                self.on_own_bins(contacts), usable
+                self.on_own_bins(contacts), usable, self.states[usable], self.batch[usable]
             )
         return replace(self, novel=novel)

@@ -1,7 +1,7 @@
 """Factors from the chromosomes' shares of each cell's contacts, which tell aneuploid lines apart.
 
 The tiles leave these shares out, because in diploid cells they are mostly noise. So they become
-factors only where they alone put the cells into clearly separate groups.
+factors only where clearly separate groups of cells differ in them.
 """
 
 from dataclasses import dataclass
@@ -28,8 +28,13 @@ class CopyNumber:
     noise_share: Array  # of each factor's variance, what lies within groups
 
     @classmethod
-    def fit(cls, totals: Array, rng: np.random.Generator) -> "CopyNumber | None":
-        """From (cells, chromosomes) contacts; None unless the cells have distinct karyotypes."""
+    def fit(
+        cls, totals: Array, rng: np.random.Generator, groups: Array | None = None
+    ) -> "CopyNumber | None":
+        """From (cells, chromosomes) contacts; None unless the cells have distinct karyotypes.
+
+        `groups` has a column of weights for each. Without them, the shares alone must show groups.
+        """
         depth = totals.sum(axis=1)
         shares = np.mean(totals / depth[:, None], axis=0) + 1e-12
         amplitude = 1 / np.sqrt(1 + len(shares) / (depth * SCATTER**2))
@@ -39,13 +44,17 @@ class CopyNumber:
         points = (changes - centre) * scale * amplitude[:, None]
 
         n_components = min(MOST_COMPONENTS, len(shares) - 1, len(totals) // CELLS_FOR_COMPONENT)
-        axes = np.linalg.svd(points, full_matrices=False)[2][:n_components]
-        groups = separate_groups(Cloud.plain(points @ axes.T, amplitude), rng)
-        centres = group_centres(points, amplitude, one_hot(groups))
-        if np.sum(np.ptp(centres / scale, axis=0) > LEAST_CHANGE) < LEAST_CHROMOSOMES:
+        if groups is None:
+            axes = np.linalg.svd(points, full_matrices=False)[2][:n_components]
+            groups = one_hot(separate_groups(Cloud.plain(points @ axes.T, amplitude), rng))
+        centres = group_centres(points, amplitude, groups)
+        error = 1 / np.sqrt(amplitude**2 @ groups + 1e-12)[:, None]
+        change = ((centres - error).max(axis=0) - (centres + error).min(axis=0)) / scale
+        if not n_components or np.sum(change > LEAST_CHANGE) < LEAST_CHROMOSOMES:
             return None
-        between = np.linalg.svd(centres - centres.mean(axis=0))[2][: min(groups.max(), len(axes))].T
-        within = points - amplitude[:, None] * centres[groups]
+        n_factors = min(len(centres) - 1, n_components)
+        between = np.linalg.svd(centres - centres.mean(axis=0))[2][:n_factors].T
+        within = points - amplitude[:, None] * centres[groups.argmax(axis=1)]
         noise_share = np.var(within @ between, axis=0) / np.var(points @ between, axis=0)
         loadings = scale[:, None] * between
         return cls(shares, centre, loadings / np.std(changes @ loadings, axis=0), noise_share)

@@ -16,6 +16,7 @@ from tensift.zits.default.copy_number import CopyNumber
 from tensift.zits.default.tiles import OFFSETS, TileModel, level_widths, tile_counts
 from tensift.zits.depths import Depths
 from tensift.zits.likelihood import Array
+from tensift.zits.mixture import Cloud
 from tensift.zits.pixels import cis_pixels
 
 MAX_FACTORS = 30
@@ -89,13 +90,13 @@ class Embedding:
         amplitude = _relative(amplitude, self.mean_amplitude)
         return _extended(self, points, amplitude, Depths.of(contacts, cells)), amplitude
 
-    def unexplained(self, contacts: Contacts, cells: Array) -> tuple[Array, Array]:
-        """How far new cells lie along patterns that several of them share, and the factors lack.
+    def unexplained(self, contacts: Contacts, cells: Array) -> tuple[Cloud, Array] | None:
+        """New cells along any patterns that several of them share, and that the factors lack.
 
-        Returns that as a root mean square log ratio, and in standard deviations of noise.
+        Their unit is a standard deviation of noise. Also returns its root mean square log ratio.
         """
         if self.strengths is None:
-            return np.zeros(len(cells)), np.zeros(len(cells))
+            return None
         widths = [model.widths for model in self.tiles]
         reference = _reference(widths, len(cells), np.random.default_rng(0))
         known, own, _ = _sweep(self.tiles, self.loadings, contacts, cells[reference])
@@ -107,7 +108,7 @@ class Embedding:
         values, vectors = (part[..., ::-1] for part in np.linalg.eigh(left))
         count, noise = _significant(values)
         if not count:
-            return np.zeros(len(cells)), np.zeros(len(cells))
+            return None
         weights = vectors[:, :count]
         loadings = _sweep(self.tiles, None, contacts, cells[reference], weights)[2]
         loadings = loadings - self.loadings @ ((known / self.strengths).T @ weights)
@@ -115,14 +116,23 @@ class Embedding:
         points -= np.outer(amplitude, own @ weights) / pool**2
         points[reference] = weights * values[:count]  # free of their own noise
         cosines = values[:count] * _cosine_for_effect(self.tiles, self.mean_amplitude)
-        effect = np.linalg.norm(points / np.sqrt(cosines), axis=1)
-        deviations = np.linalg.norm(points, axis=1) * np.sqrt(len(reference) / count) / noise
-        return effect / _relative(amplitude, self.mean_amplitude), deviations
+        unit = noise / np.sqrt(len(reference))
+        cloud = Cloud.plain(points / unit, _relative(amplitude, self.mean_amplitude))
+        return cloud, unit / np.sqrt(cosines)
 
     def positions(self, points: Array, amplitude: Array) -> Array:
         """Posterior means: free of depth, but drawn to the middle where a cell says little."""
         shrunk = points * amplitude[:, None] / (amplitude[:, None] ** 2 + self.noise_ratio)
         return shrunk[:, : self.rank]
+
+
+class Embedded(NamedTuple):
+    """An embedding, and the cells that it was fitted to."""
+
+    embedding: Embedding
+    points: Array
+    amplitude: Array
+    yardsticks: Yardsticks
 
 
 def _extended(embedding: Embedding, points: Array, amplitude: Array, depths: Depths) -> Array:
@@ -142,13 +152,8 @@ def fit_embedding(
     least_rank: int,
     smoothing: bool,
     rng: np.random.Generator,
-) -> tuple[Embedding, Array, Array, Yardsticks]:
-    """The embedding, with the points and amplitudes of the fitted cells.
-
-    A given `rank` is spent on the tiles alone.
-    """
+) -> Embedded:
     bins = contacts.bins
-    copy_number = None if rank else CopyNumber.fit(depths.by_chromosome, rng.spawn(1)[0])
     widths = [level_widths(len(bins.start[bins.span(c)]), smoothing) for c in bins.modelled_chroms]
     reference = _reference(widths, len(cells), rng)
     tiles, similarity = _similarity(contacts, cells[reference], widths)
@@ -178,18 +183,17 @@ def fit_embedding(
     apparent = (
         np.minimum(noise_share, 1) * (2 * strength / (strength + np.sqrt(strength**2 - 4))) ** 2
     )
-    first = copy_number.noise_share if copy_number else np.zeros(0)
     profile = ProfileAxes.fit(depths, min(STATE_COLUMNS, affordable))
     last = np.zeros(profile.loadings.shape[1])
-    noise_share = np.minimum(np.concatenate([first, noise_share, last]), 0.5)
+    noise_share = np.minimum(np.concatenate([noise_share, last]), 0.5)
     embedding = Embedding(
         tiles,
         (loadings * unit).astype(np.float32),
-        copy_number,
+        None,
         mean_amplitude,
-        noise_ratio=noise_share / (1 - noise_share) + 1e-3,
+        noise_ratio=_noise_ratio(noise_share),
         noise=noise_share,
-        n_significant=min(n_significant, rank) + len(first),
+        n_significant=min(n_significant, rank),
         n_spare=int(n_spare),
         profile=profile,
         n_reference=len(reference),
@@ -197,9 +201,31 @@ def fit_embedding(
     )
     points = _extended(embedding, points, amplitude, depths)
     variance = points.var(axis=0)
-    apparent = np.append(first, apparent)
-    yardsticks = Yardsticks(np.pad(effect, (len(first), 0)), apparent * variance[: len(apparent)])
-    return replace(embedding, noise=noise_share * variance + 1e-12), points, amplitude, yardsticks
+    yardsticks = Yardsticks(effect, apparent * variance[: len(apparent)])
+    embedding = replace(embedding, noise=noise_share * variance + 1e-12)
+    return Embedded(embedding, points, amplitude, yardsticks)
+
+
+def with_copy_number(copy_number: CopyNumber, depths: Depths, tiled: Embedded) -> Embedded:
+    embedding, points, amplitude, yardsticks = tiled
+    first, share = copy_number.points(depths.by_chromosome, amplitude), copy_number.noise_share
+    variance, bounded = first.var(axis=0), np.minimum(share, 0.5)
+    embedding = replace(
+        embedding,
+        copy_number=copy_number,
+        noise_ratio=np.r_[_noise_ratio(bounded), embedding.noise_ratio],
+        noise=np.r_[bounded * variance + 1e-12, embedding.noise],
+        n_significant=embedding.n_significant + len(share),
+    )
+    effect, noise = (
+        np.pad(yardsticks.effect, (len(share), 0)),
+        np.r_[share * variance, yardsticks.noise],
+    )
+    return Embedded(embedding, np.hstack([first, points]), amplitude, Yardsticks(effect, noise))
+
+
+def _noise_ratio(noise_share: Array) -> Array:
+    return noise_share / (1 - noise_share) + 1e-3
 
 
 def _cosine_for_effect(tiles: tuple[TileModel, ...], mean_amplitude: float) -> float:

@@ -11,7 +11,8 @@ from tensift.containers.contacts import Contacts
 from tensift.parallel import thread_map
 from tensift.progress import track
 from tensift.zits.deeper import fit_slopes
-from tensift.zits.default.clusters import find_clusters, real_separation
+from tensift.zits.default.clusters import Clusters, find_clusters, real_separation
+from tensift.zits.default.copy_number import CopyNumber
 from tensift.zits.default.count_fit import (
     CLEAR_EVIDENCE,
     CountFit,
@@ -20,7 +21,8 @@ from tensift.zits.default.count_fit import (
     fit_with_duplicates,
 )
 from tensift.zits.default.count_model import CountModel
-from tensift.zits.default.embedding import fit_embedding
+from tensift.zits.default.doublets import doublet_scores
+from tensift.zits.default.embedding import Embedded, fit_embedding, with_copy_number
 from tensift.zits.default.mean_maps import MeanMaps, Offsets, Regression
 from tensift.zits.default.model import DefaultParameters, MeanModel, PlacedCells
 from tensift.zits.depths import Depths
@@ -62,14 +64,10 @@ def fit_default(
     rng: np.random.Generator,
 ) -> Outcome:
     """Fit to the `cells` that are sound. `depths`, `quality` and `batch` are theirs."""
-    least_rank = max(2, (settings.n_clusters or 0) - 1)
-    embedding, points, amplitude, yardsticks = fit_embedding(
-        contacts, cells, depths, settings.rank, least_rank, settings.smoothing, rng
+    (embedding, points, amplitude, _), cloud, clusters = embed_and_cluster(
+        contacts, cells, depths, quality, batch, settings, rng
     )
-    cloud, short_share = Cloud(points, amplitude, one_hot(batch)), quality.short_share
-    mixture, splits, rings, kinds, cautions = find_clusters(
-        cloud, short_share, embedding, yardsticks, settings.n_clusters, rng
-    )
+    mixture, splits, rings, kinds, cautions = clusters
     positions = mixture.likely_positions(points, amplitude, embedding.noise)
     # Alternating along the first factor gives two halves with the same mix of cells.
     placed = PlacedCells(positions, positions[:, 0].argsort().argsort() % 2, depths)
@@ -104,6 +102,37 @@ def fit_default(
         cautions=cautions,
         deeper_slopes=slopes,
     )
+
+
+def embed_and_cluster(
+    contacts: Contacts,
+    cells: Array,
+    depths: Depths,
+    quality: Quality,
+    batch: Array,
+    settings: ZitsSettings,
+    rng: np.random.Generator,
+) -> tuple[Embedded, Cloud, Clusters]:
+    """A given `rank` is spent on the tiles alone."""
+    totals, least_rank = depths.by_chromosome, max(2, (settings.n_clusters or 0) - 1)
+    copy_number = None if settings.rank else CopyNumber.fit(totals, rng.spawn(1)[0])
+    tiled = fit_embedding(
+        contacts, cells, depths, settings.rank, least_rank, settings.smoothing, rng
+    )
+
+    def clustered(own: Embedded) -> tuple[Embedded, Cloud, Clusters]:
+        cloud = Cloud(own.points, own.amplitude, one_hot(batch))
+        known = quality.short_share, own.embedding, own.yardsticks, settings.n_clusters
+        return own, cloud, find_clusters(cloud, *known, rng)
+
+    if not copy_number:
+        # Doublets and shallow cells can fill the valleys between karyotypes that clusters reveal.
+        _, cloud, clusters = result = clustered(tiled)
+        groups = clusters.mixture.membership(cloud) @ one_hot(np.array(clusters.kinds))
+        groups *= 1 - doublet_scores(clusters.mixture, cloud)[:, None]
+        if settings.rank or not (copy_number := CopyNumber.fit(totals, rng, groups)):
+            return result
+    return clustered(with_copy_number(copy_number, depths, tiled))
 
 
 @dataclass(frozen=True, eq=False)

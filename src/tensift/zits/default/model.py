@@ -11,7 +11,8 @@ from tensift.zits.default.cycle import Ring
 from tensift.zits.default.doublets import doublet_scores
 from tensift.zits.default.embedding import Embedding
 from tensift.zits.default.mean_maps import NO_HALF, MeanMaps, Offsets
-from tensift.zits.default.splits import LEAST_EFFECT, SEPARATE, Split
+from tensift.zits.default.novelty import in_unknown_groups
+from tensift.zits.default.splits import Split
 from tensift.zits.depths import Depths
 from tensift.zits.likelihood import Array, Prediction
 from tensift.zits.mixture import Cloud, Mixture, one_hot
@@ -96,9 +97,12 @@ class DefaultParameters:
         misfit = self.mixture.distances(cloud).min(axis=1)
         return traits._replace(doublet_score=doublet_scores(self.mixture, cloud), misfit=misfit)
 
-    def share_unknown_pattern(self, contacts: Contacts, cells: Array) -> Array:
-        effect, deviations = self.embedding.unexplained(contacts, cells)
-        return (effect >= LEAST_EFFECT) & (deviations >= SEPARATE)
+    def share_unknown_pattern(
+        self, contacts: Contacts, cells: Array, states: Array, batch: Array
+    ) -> Array:
+        if not (found := self.embedding.unexplained(contacts, cells)):
+            return np.zeros(len(cells), bool)
+        return in_unknown_groups(*found, self.mixture, self._cloud(states, batch))
 
     def whitened(self, states: Array, batch: Array) -> Array:
         """Positions in which the scatter within a cluster is round."""

@@ -99,7 +99,9 @@ class PaperParameters:
     def traits(self, states: Array, batch: Array) -> Traits:
         return Traits.unknown(len(states))
 
-    def share_unknown_pattern(self, contacts: Contacts, cells: Array) -> Array:
+    def share_unknown_pattern(
+        self, contacts: Contacts, cells: Array, states: Array, batch: Array
+    ) -> Array:
         raise InputError("The paper's model cannot tell novel cells. Fit the default method.")
 
     def predict(
