@@ -119,7 +119,8 @@ def _add_partners(
 ) -> None:
     for t in range(len(cell)):
         i, j = local[first[t]], local[first[t] + distance[t]]
-        if i != j and not np.isnan(values[i] + values[j]):
+        # The next bin says little of a compartment, and its own changes would leak into this one.
+        if j - i > 1 and not np.isnan(values[i] + values[j]):
             for own, other in ((i, j), (j, i)):
                 sums[0, cell[t], own, classes[j - i]] += count[t]
                 sums[1, cell[t], own, classes[j - i]] += count[t] * values[other]
