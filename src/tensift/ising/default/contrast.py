@@ -70,16 +70,13 @@ def _side(found: Findings, terms: frozenset[Edge], edges: list[Edge]) -> _Side:
         weigh_evidence(model, edges, dict.fromkeys(edges, np.inf)),
     )
     weight, se = np.transpose([estimates[edge] for edge in edges])
-    # A pair's variance is too low at an estimate that chance has raised: the one at 0 is a floor.
-    inflation, information = np.transpose(
-        [(tests[edge].inflation, tests[edge].information) for edge in edges]
-    )
-    is_pair = np.array([len(edge) == 2 for edge in edges])
-    se = np.sqrt(np.maximum(se**2 * inflation, is_pair / (4 * information + 1)))
+    se *= np.sqrt([tests[edge].inflation for edge in edges])
     bars = np.array([levels.bar(edge, len(found.hyperedges)) for edge in edges])
-    # The test's z need not be weight / se. Where it is far from 0, it says what the bar means.
+    # The test's z need not be weight / se. Where it passes, it says what the bar means, and the
+    # error is at least the one that hyperedges.tsv would give.
     z = np.array([found.search.z.get(edge, 0) for edge in edges])
-    return _Side(weight, se**2, bars * np.where(z > bars, abs(weight) / z.clip(1), se))
+    implied = np.where(z > bars, abs(weight) / z.clip(1), se)
+    return _Side(weight, np.maximum(se, implied) ** 2, bars * implied)
 
 
 def _unpicked(a: _Side, b: _Side, se: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
