@@ -43,7 +43,7 @@ def directed_accuracy():
 
     Matthews correlation with the true signs, at default settings. The peer is the correlogram
     against a hollow Gaussian baseline, at the same level. The shapes and rivals were chosen with
-    the two published networks and seeds 0 to 2 of ours in view. Ours, with five other seeds, has 80
+    the two published networks and seeds 0 to 3 of ours in view. Ours, with five other seeds, has 80
     integrate-and-fire units: 60 are hidden, a fifth inhibit and a third burst. Hyperedges: two
     inputs at 12 Hz for 30 minutes, 50 runs.
     """

@@ -99,3 +99,10 @@ def test_the_false_discovery_rate_is_benjamini_and_hochbergs(p_values):
     peer = false_discovery_control(p_values) <= 0.0513
     assert passing(p_values, len(p_values), 0.0513, "fdr").tolist() == peer.tolist()
     assert not (passing(p_values, len(p_values), 0.0513, "fwer") & ~peer).any()
+
+
+def test_slow_synapses_of_bursting_units_are_told_from_chains():
+    recording, truth = networks.network(1, seconds=1800)
+    signs = networks.signs_of(find_connections(recording), len(truth))
+    assert not np.any((signs != 0) & (signs != truth))
+    assert np.sum(signs != truth) <= np.sum(networks.hollow_gaussian(recording) != truth) / 2

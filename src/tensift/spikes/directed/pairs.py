@@ -12,7 +12,7 @@ from tensift.containers.spikes import Recording
 from tensift.parallel import thread_map
 from tensift.progress import track
 from tensift.spikes.directed.correlograms import Grid, both_ways, forward_counts, in_other_trials
-from tensift.spikes.directed.shapes import WAVINESS, Correlogram, Shapes, shapes_of
+from tensift.spikes.directed.shapes import WAVINESS, Correlogram, Shapes, echo_of, shapes_of
 
 EFFECTIVE_SHAPES = 14  # the shapes are more, but much alike
 SCREEN = 0.7  # of the bar: a pair whose plain filters stay below this is not fitted
@@ -68,11 +68,16 @@ class Pairs:
         around[:, self.grid.reach] -= 1
         return around - around[:, : self.grid.reach // 4].mean(axis=1, keepdims=True)
 
-    def spread(self, one: int, other: int) -> tuple[np.ndarray, np.ndarray]:
-        """The further pairs of spikes around any one, and how that inflates each shape's test."""
-        first, second = self._rhythms[one], self._rhythms[other]
-        echo = np.convolve(first, second) + np.pad(first + second, self.grid.reach)
-        return echo, np.maximum(1 + _overlaps(self.shapes) @ echo, 1.0) ** CLUMPING
+    def inflation(self, one: int, other: int) -> np.ndarray:
+        """Of the variance of each shape's test, by the two units' own rhythms."""
+        echo = echo_of(self._rhythms[one], self._rhythms[other])
+        return np.maximum(1 + _overlaps(self.shapes) @ echo, 1.0) ** CLUMPING
+
+    def correlogram(
+        self, pre: int, post: int, inflation: np.ndarray, locked: np.ndarray | None
+    ) -> Correlogram:
+        counts = both_ways(self.counts, pre, post) / inflation.max()
+        return Correlogram(self.shapes, counts, self._rhythms[[pre, post]], locked)
 
     def locked(self, post: int) -> Callable[[int], np.ndarray]:
         """For any input, the correlogram that the stimulus alone would give."""
@@ -94,10 +99,8 @@ class Pairs:
                 :SAMPLED_INPUTS
             ]:
                 if (counts := both_ways(self.counts, pre, post)).sum() >= LEAST_COUNTS:
-                    (echo, inflation), locked = self.spread(pre, post), locked_to(pre)
-                    misfits.append(
-                        Correlogram(self.shapes, counts / inflation.max(), echo, locked).misfits()
-                    )
+                    inflation, locked = self.inflation(pre, post), locked_to(pre)
+                    misfits.append(self.correlogram(pre, post, inflation, locked).misfits())
                     variance = (
                         decoys**2 @ (counts + locked / SHIFTED_COPIES) + 1e-9
                     ) * inflation.mean()
@@ -141,10 +144,8 @@ class _Fit:
         return effects
 
     def _test(self, pre: int, post: int, locked: np.ndarray | None = None) -> Effect | None:
-        echo, inflation = self.pairs.spread(pre, post)
-        counts = both_ways(self.pairs.counts, pre, post) / inflation.max()
-        correlogram = Correlogram(self.pairs.shapes, counts, echo, locked)
-        synapse = correlogram.synapse(
+        inflation = self.pairs.inflation(pre, post)
+        synapse = self.pairs.correlogram(pre, post, inflation, locked).synapse(
             self.costs, self.floor**2 * self.dispersion * inflation.min() / inflation.max()
         )
         if synapse is None or synapse.lead < LEAST_LEAD:

@@ -1,7 +1,8 @@
 """One pair's correlogram as a sum of shapes: a background, common input, and a synapse each way.
 
 A synapse is reported as far as the best model with it beats the best model without it. The rivals
-may use a wavy background, a peak that straddles lag 0, and the opposite synapse with its echoes.
+may use a wavy background, a peak that straddles lag 0, and the opposite synapse. It must also fit
+better than common input that is off centre, and than a chain of two synapses through a third unit.
 """
 
 from dataclasses import dataclass
@@ -19,6 +20,7 @@ RISES_AND_DECAYS_MS = ((0.7, 0.7), (0.7, 2), (0.7, 5), (1.5, 12))
 WIDTHS_MS = np.array([0.7, 0.9, 1.2, 1.6, 2, 2.5, 3.2, 4, 5])  # of the peaks of common input
 SHIFTS, MOST_SHIFT_MS = np.arange(-6, 7) / 4, 5  # of their centres, in widths
 SLOW_MS, KNOT_MS, DEAD_MS = 10.0, 5.0, 1.0
+CHAIN_ONSETS_MS, CHAIN_DECAYS_MS = (2.5, 4, 6), (6, 9)
 DECOYS_MS = (13, 16, 19)  # no synapse starts so late
 WAVINESS = (0.01, 0.06, 0.2, 0.6)  # standard deviations of the waves, over the mean count
 PEAK_COST, OPPOSITE_COST = 6.0, 12.0  # deviances that a model must gain to earn those parts
@@ -28,7 +30,7 @@ class Synapse(NamedTuple):
     deviance: float  # gained by it; its root is like a z score
     shape: int
     extra: float  # pairs of spikes
-    lead: float  # over the best peak of common input that is off centre
+    lead: float  # over the best peak of common input that is off centre, and the best chain
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +43,7 @@ class Shapes:
     central: np.ndarray
     off_centre: np.ndarray
     synapses: np.ndarray
+    chains: np.ndarray
     decoys: np.ndarray
 
     @cached_property
@@ -79,6 +82,8 @@ def shapes_of(grid: Grid) -> Shapes:
         shapes = np.vstack(courses).mean(axis=1)
         return shapes / shapes.max(axis=1, keepdims=True)
 
+    since = (lags - np.array(CHAIN_ONSETS_MS)[:, None]).clip(0)
+    chains = np.vstack([since / decay * np.exp(1 - since / decay) for decay in CHAIN_DECAYS_MS])
     background = np.array([np.ones(len(lags)), lags / lags[-1], _bell(lags / SLOW_MS)])
     waves = _bell((lags / KNOT_MS - np.arange(-4, 5)[:, None]) / 0.8)
     return Shapes(
@@ -88,6 +93,7 @@ def shapes_of(grid: Grid) -> Shapes:
         peaks(np.zeros(1), WIDTHS_MS[::2]),
         peaks(SHIFTS, WIDTHS_MS),
         synapses(ONSETS_MS),
+        chains,
         synapses(DECOYS_MS),
     )
 
@@ -96,16 +102,32 @@ def _bell(distance: np.ndarray) -> np.ndarray:
     return np.exp(-0.5 * distance**2)
 
 
+def echo_of(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """The further pairs of spikes around any one, from two units' rhythms. It is twice as wide."""
+    return np.convolve(first, second) + np.pad(first + second, len(first) // 2)
+
+
+def _with_echoes(shapes: np.ndarray, source: np.ndarray, target: np.ndarray) -> np.ndarray:
+    """An effect repeats with the source's other spikes, and with the target's later ones."""
+    places = np.arange(len(target))
+    echo = echo_of(source, target * (places > len(target) // 2))
+    return shapes + shapes @ echo[places - places[:, None] + len(places) - 1]
+
+
 class Correlogram:
-    """`echo` is what the two units' own rhythms add around any pair of their spikes.
+    """`rhythms` are the spikes of the source and of the target around one of their own.
 
     `locked` is the part that the stimulus explains, of any size.
     """
 
     def __init__(
-        self, shapes: Shapes, counts: np.ndarray, echo: np.ndarray, locked: np.ndarray | None = None
+        self,
+        shapes: Shapes,
+        counts: np.ndarray,
+        rhythms: np.ndarray,
+        locked: np.ndarray | None = None,
     ) -> None:
-        lags, places = shapes.lags, np.arange(len(counts))
+        lags = shapes.lags
         centre = counts[abs(lags) <= DEAD_MS / 2]
         expected = len(centre) * counts[abs(lags) > SLOW_MS].mean()
         # A sorter's dead time leaves the lags around 0 short of spikes, and they say nothing.
@@ -120,13 +142,13 @@ class Correlogram:
                 *([locked / locked.max()] if locked is not None and locked.any() else []),
             ]
         )
-        synapses = np.array([shapes.synapses, shapes.synapses[:, ::-1]])
-        echoes = synapses[1] @ echo[np.subtract.outer(places, places) + len(places) - 1]
         self._counts, self._base = used(counts), used(np.vstack([stiff, shapes.waves]))
         self._sizes = shapes.synapses.sum(axis=1)
         ridge = (np.arange(len(self._base)) >= len(stiff)) / self._counts.mean() ** 2
         self._ridges = {level: ridge / level**2 for level in WAVINESS}
-        self._plain, self._echoing = used(synapses), used(synapses[1] + echoes)
+        self._own = used(_with_echoes(shapes.synapses, *rhythms))
+        self._chains = used(_with_echoes(shapes.chains, *rhythms))
+        self._opposite = used(_with_echoes(shapes.synapses, *rhythms[::-1])[:, ::-1])
         self._central, self._off_centre = used(shapes.central), used(shapes.off_centre)
 
     def misfits(self) -> np.ndarray:
@@ -146,25 +168,24 @@ class Correlogram:
     def synapse(self, costs: np.ndarray, least: float) -> Synapse | None:
         """That of positive lags, if it gains `least`. `costs` are those of each of `WAVINESS`."""
         none, levels = self._central[:0], list(zip(WAVINESS, costs, strict=True))
-        # The opposite synapse comes with its echoes, which reach this side.
-        opposites = (none, 0.0), (self._echoing, OPPOSITE_COST)
+        opposites = (none, 0.0), (self._opposite, OPPOSITE_COST)
         rivals = list(product(levels, [(none, 0.0), (self._central, PEAK_COST)], opposites))
 
         @cache
-        def fit(rival: int, with_synapse: bool) -> tuple[float, int, float]:
+        def fit(rival: int, way: str = "none") -> tuple[float, int, float]:
             (level, cost), (peaks, peak_cost), (opposite, opposite_cost) = rivals[rival]
-            own = self._plain[0] if with_synapse else none
+            own = {"none": none, "direct": self._own, "chain": self._chains}[way]
             deviance, shape, height = self._fit(level, peaks, own, opposite)
             return deviance + cost + peak_cost + opposite_cost, shape, height
 
         # Most pairs gain little even beside the few rivals that suit them best.
         central = [n for n, own in enumerate(rivals) if len(own[1][0]) and not len(own[2][0])]
-        without, nearest = min((fit(rival, False)[0], n) for n, rival in enumerate(central))
+        without, nearest = min((fit(rival)[0], n) for n, rival in enumerate(central))
         hopeful = central[max(nearest - 1, 0) : nearest + 1]
-        if without - min(fit(rival, True)[0] for rival in hopeful) < least / 2:
+        if without - min(fit(rival, "direct")[0] for rival in hopeful) < least / 2:
             return None
-        without = min(fit(rival, False)[0] for rival in range(len(rivals)))
-        fits = [fit(rival, True) for rival in range(len(rivals))]
+        without = min(fit(rival)[0] for rival in range(len(rivals)))
+        fits = [fit(rival, "direct") for rival in range(len(rivals))]
         # Waves and the opposite synapse together can draw a deep trough, and leave its edge to a
         # synapse of the wrong sign. So the sign is that of the best model that lacks one of them.
         sign = min(
@@ -178,17 +199,19 @@ class Correlogram:
         shifted = min(
             self._fit(level, self._off_centre, none, none)[0] + own for level, own in levels
         )
+        chained = fit(fits.index((cost, shape, height)), "chain")[0]
         # Waves can deepen a synapse that fits no shape well, so the stiffest model bounds its size.
-        _, stiff_shape, stiff = self._fit(WAVINESS[0], self._central, self._plain[0], none)
+        _, stiff_shape, stiff = self._fit(WAVINESS[0], self._central, self._own, none)
         extra, bound = (
             own * self._sizes[place] for own, place in ((height, shape), (stiff, stiff_shape))
         )
         extra = min(extra, bound, key=abs) if extra * bound > 0 else extra
-        return Synapse(without - cost, shape, extra, shifted + PEAK_COST - cost)
+        return Synapse(without - cost, shape, extra, min(shifted + PEAK_COST, chained) - cost)
 
     def _chosen(self, ways: tuple[bool, ...]) -> list[np.ndarray]:
         return [
-            shapes if way else shapes[:0] for shapes, way in zip(self._plain, ways, strict=True)
+            shapes if way else shapes[:0]
+            for shapes, way in zip((self._own, self._opposite), ways, strict=True)
         ]
 
     def _fit(
