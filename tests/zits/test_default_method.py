@@ -218,7 +218,7 @@ def test_real_cells_at_a_hundredth_of_their_depth(shared_data):
 def test_karyotypes_too_blurred_to_part_the_cells_alone_join_the_factors():
     types = np.arange(120) % 2
     copies = np.array([[1] * 12, [0.6, 1.4] * 3 + [1] * 6])
-    contacts = plant(types, 250, effect=1.2, copies=copies, n_bins=(15,) * 12).contacts
+    contacts = plant(types, 150, effect=1.5, copies=copies, n_bins=(15,) * 12).contacts
     assert CopyNumber.fit(Depths.of(contacts).by_chromosome, np.random.default_rng(0)) is None
     zits = ZITS().fit(contacts)
     assert has_caution(zits, "karyotypes")

@@ -48,7 +48,7 @@ class CopyNumber:
             axes = np.linalg.svd(points, full_matrices=False)[2][:n_components]
             groups = one_hot(separate_groups(Cloud.plain(points @ axes.T, amplitude), rng))
         centres = group_centres(points, amplitude, groups)
-        error = 1 / np.sqrt(amplitude**2 @ groups + 1e-12)[:, None]
+        error = 1 / np.sqrt(groups.sum(axis=0) + 1e-12)[:, None]
         change = ((centres - error).max(axis=0) - (centres + error).min(axis=0)) / scale
         if not n_components or np.sum(change > LEAST_CHANGE) < LEAST_CHROMOSOMES:
             return None
