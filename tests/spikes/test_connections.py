@@ -8,8 +8,10 @@ from networks import (
     CONFOUNDERS,
     as_recording,
     evoked,
+    hollow_gaussian,
     known_network,
     matthews,
+    network,
     poisson,
     signs_of,
     two_inputs,
@@ -102,7 +104,7 @@ def test_the_false_discovery_rate_is_benjamini_and_hochbergs(p_values):
 
 
 def test_slow_synapses_of_bursting_units_are_told_from_chains():
-    recording, truth = networks.network(1, seconds=1800)
-    signs = networks.signs_of(find_connections(recording), len(truth))
+    recording, truth = network(1, seconds=1800)
+    signs = signs_of(find_connections(recording), len(truth))
     assert not np.any((signs != 0) & (signs != truth))
-    assert np.sum(signs != truth) <= np.sum(networks.hollow_gaussian(recording) != truth) / 2
+    assert np.sum(signs != truth) <= np.sum(hollow_gaussian(recording) != truth) / 2

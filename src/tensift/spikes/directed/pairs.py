@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +12,7 @@ from tensift.containers.spikes import Recording
 from tensift.parallel import thread_map
 from tensift.progress import track
 from tensift.spikes.directed.correlograms import Grid, both_ways, forward_counts, in_other_trials
-from tensift.spikes.directed.shapes import WAVINESS, Correlogram, Shapes, echo_of, shapes_of
+from tensift.spikes.directed.shapes import WAVINESS, Correlogram, Shapes, shapes_of
 
 EFFECTIVE_SHAPES = 14  # the shapes are more, but much alike
 SCREEN = 0.7  # of the bar: a pair whose plain filters stay below this is not fitted
@@ -70,8 +70,7 @@ class Pairs:
 
     def inflation(self, one: int, other: int) -> np.ndarray:
         """Of the variance of each shape's test, by the two units' own rhythms."""
-        echo = echo_of(self._rhythms[one], self._rhythms[other])
-        return np.maximum(1 + _overlaps(self.shapes) @ echo, 1.0) ** CLUMPING
+        return np.maximum(self.shapes.clumping(self._rhythms[[one, other]]), 1.0) ** CLUMPING
 
     def correlogram(
         self, pre: int, post: int, inflation: np.ndarray, locked: np.ndarray | None
@@ -152,9 +151,3 @@ class _Fit:
             return None
         deviance = synapse.deviance * inflation.max() / inflation[synapse.shape] / self.dispersion
         return Effect(pre, post, deviance**0.5, synapse.shape, synapse.extra * inflation.max())
-
-
-@cache
-def _overlaps(shapes: Shapes) -> np.ndarray:
-    """Each filter's correlation with itself, at every lag."""
-    return np.array([np.correlate(own, own, "full") / (own @ own) for own in shapes.filters])

@@ -47,10 +47,20 @@ class Shapes:
     decoys: np.ndarray
 
     @cached_property
+    def _beyond_rivals(self) -> np.ndarray:
+        bells = _bell(self.lags / np.array([[1.5], [4.0]]))
+        return _apart(np.eye(len(self.lags)), np.vstack([self.background, bells]))
+
+    @cached_property
     def filters(self) -> np.ndarray:
         """What of each synapse a background and a central peak cannot express."""
-        bells = _bell(self.lags / np.array([[1.5], [4.0]]))
-        return _apart(self.synapses, np.vstack([self.background, bells]))
+        return self.synapses @ self._beyond_rivals
+
+    def clumping(self, rhythms: np.ndarray) -> np.ndarray:
+        """The variance of each synapse's filter, over that for units without rhythms."""
+        filters = _with_echoes(self.synapses, *rhythms) @ self._beyond_rivals
+        echoed = _convolved(filters, *rhythms)
+        return np.sum(filters * echoed, axis=1) / np.sum(filters**2, axis=1)
 
     @cached_property
     def decoy_filters(self) -> np.ndarray:
@@ -102,16 +112,17 @@ def _bell(distance: np.ndarray) -> np.ndarray:
     return np.exp(-0.5 * distance**2)
 
 
-def echo_of(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """The further pairs of spikes around any one, from two units' rhythms. It is twice as wide."""
-    return np.convolve(first, second) + np.pad(first + second, len(first) // 2)
+def _convolved(shapes: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """With the further pairs of spikes that two units' rhythms put around any one."""
+    places = np.arange(len(first))
+    echo = np.convolve(first, second)
+    echo[len(first) // 2 :][: len(first)] += first + second
+    return shapes + shapes @ echo[places - places[:, None] + len(places) - 1]
 
 
 def _with_echoes(shapes: np.ndarray, source: np.ndarray, target: np.ndarray) -> np.ndarray:
     """An effect repeats with the source's other spikes, and with the target's later ones."""
-    places = np.arange(len(target))
-    echo = echo_of(source, target * (places > len(target) // 2))
-    return shapes + shapes @ echo[places - places[:, None] + len(places) - 1]
+    return _convolved(shapes, source, target * (np.arange(len(target)) > len(target) // 2))
 
 
 class Correlogram:
