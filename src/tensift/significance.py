@@ -1,9 +1,17 @@
-"""Intervals and corrections for many tests, for the analyses that follow a fit."""
+"""Intervals and corrections for many tests, which the analyses share."""
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 Z_95 = 1.959964
+SMALLEST_P = 1e-300
+
+
+def implied_se(weight: float, p_value: float, z: float) -> float:
+    """The standard error that a test implies. `z` serves where its p-value has underflowed."""
+    from scipy.special import ndtri
+
+    return abs(weight) / float(max(-ndtri(p_value / 2), 1e-9) if p_value > SMALLEST_P else z)
 
 
 def passing(p_values: ArrayLike, n_tests: int, level: float, error_rate: str) -> np.ndarray:

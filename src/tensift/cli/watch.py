@@ -1,5 +1,6 @@
 """Run Snakemake out of sight, and show stages, progress and failures from the jobs' logs."""
 
+import re
 import shutil
 import signal
 import subprocess
@@ -15,6 +16,8 @@ from tensift.runs import slurm
 from tensift.runs.layout import LOGS
 
 QUEUE_CHECK_S = 5
+SHOWN_LINES = 8
+_ERROR = re.compile(r"\w+(Error|Exception)\b")
 _UP_TO_DATE = "Nothing to be done"
 
 
@@ -98,37 +101,43 @@ class Watcher:
                 f"'{unfinished[0].label}' was stopped before it finished, which most often means "
                 f"too little memory, time or disk space. The same command resumes the run.{said}"
             )
-        return "Snakemake stopped:\n" + "\n".join(snakemake_log.strip().splitlines()[-8:])
+        # Its first error is the cause. The last lines tell only of the cleaning up.
+        said = snakemake_log.strip().splitlines()
+        first = next((n for n, line in enumerate(said) if _ERROR.match(line)), -SHOWN_LINES)
+        return "Snakemake stopped:\n" + "\n".join(said[first:][:SHOWN_LINES])
 
 
 def run_calmly(command: list[str], folders: dict[str, Path], *, verbose: bool) -> bool:
     """Run Snakemake, and return whether it made the results or found them up to date."""
     watcher = Watcher(folders)
-    hopeless, shown, asked = None, 0, time.monotonic()
-    with tempfile.NamedTemporaryFile("a") as captured:
+    hopeless, log, asked = None, "", time.monotonic()
+    with (
+        tempfile.NamedTemporaryFile("a") as captured,
+        Path(captured.name).open(errors="replace") as said,
+    ):
 
-        def read_log() -> str:
-            return Path(captured.name).read_text(errors="replace")
+        def look() -> str:
+            watcher.look()
+            news = said.read()
+            if verbose:
+                sys.stderr.write(news)
+            return news
 
         process = subprocess.Popen(command, stderr=captured)
         signal.signal(signal.SIGTERM, lambda *_: process.terminate())
         try:
             while not _has_ended(process):
-                watcher.look()
-                if verbose:
-                    shown += sys.stderr.write(read_log()[shown:])
+                log += look()
                 if time.monotonic() > asked + QUEUE_CHECK_S:
                     asked = time.monotonic()
-                    if hopeless := hopeless or slurm.hopeless_job(read_log()):
+                    if hopeless := hopeless or slurm.hopeless_job(log):
                         # A run in the background ignores SIGINT. This ends it with its last job.
                         process.terminate()
-                        slurm.cancel_jobs(read_log())
-            watcher.look()
+                        slurm.cancel_jobs(log)
+            log += look()
         finally:
             process.wait()  # after Ctrl-C, Snakemake still has jobs to stop
             watcher.show_live("")
-        log = read_log()
-    sys.stderr.write(log[shown:] * verbose)
     if process.returncode or hopeless:
         raise InputError(hopeless or watcher.cause_of_failure(log))
     if watcher.stages:
@@ -136,7 +145,8 @@ def run_calmly(command: list[str], folders: dict[str, Path], *, verbose: bool) -
     if _UP_TO_DATE in log:
         print("Everything is up to date.")
         return True
-    sys.stderr.write(log * (not verbose))  # the answer to an option such as --dry-run
+    if not verbose:
+        sys.stderr.write(log)  # the answer to an option such as --dry-run
     return False
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 MOST_IN_MEMORY = 2**26  # values of one column
+PAGE = 2**19  # to read one value, the system may map so many around it
 
 
 class GrowingColumn:

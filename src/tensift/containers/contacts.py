@@ -104,9 +104,11 @@ class Contacts:
         """Say that these cells are about to be read. Once many have been, the memory is freed."""
         if len(self.count) <= columns.MOST_IN_MEMORY:
             return
-        self._touched.update(np.asarray(cells).tolist())
-        if len(self._touched) * len(self.count) > columns.MOST_IN_MEMORY * len(self):
+        pages = set((self.cell_offsets[cells] // columns.PAGE).tolist())
+        each = max(columns.PAGE, len(self.count) / len(self))
+        if len(self._touched | pages) * each > columns.MOST_IN_MEMORY / 2:
             self._release()
+        self._touched.update(pages)
 
     def _release(self) -> None:
         self._touched.clear()
@@ -120,10 +122,14 @@ class Contacts:
     def blocks(self, cells: Sequence[int] | np.ndarray | None = None) -> list[np.ndarray]:
         """The positions of these cells, or of all, in shares that are small enough to hold."""
         chosen = np.arange(len(self)) if cells is None else np.asarray(cells, np.int64)
-        pixels = (self.cell_offsets[chosen + 1] - self.cell_offsets[chosen]).sum()
-        return np.array_split(
-            chosen, max(min(1 + 4 * pixels // columns.MOST_IN_MEMORY, len(chosen)), 1)
-        )
+        if len(self.count) <= columns.MOST_IN_MEMORY // 4:
+            return [chosen]
+        starts = self.cell_offsets[chosen]
+        sizes = self.cell_offsets[chosen + 1] - starts
+        if len(self.count) > columns.MOST_IN_MEMORY:  # a sample of cells maps the gaps too
+            sizes = np.maximum(sizes, abs(np.diff(starts, prepend=0)).clip(max=columns.PAGE))
+        share = 4 * np.cumsum(sizes) // columns.MOST_IN_MEMORY
+        return np.split(chosen, np.flatnonzero(np.diff(share)) + 1)
 
     def select(self, cells: Chosen) -> "Contacts":
         """Some of the cells. A slice copies no pixel.

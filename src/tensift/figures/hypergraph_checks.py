@@ -12,6 +12,7 @@ from tensift.containers.samples import Samples
 from tensift.figures import panels, style
 from tensift.hypergraph.outputs import order_name
 from tensift.ising.result import Difference, IsingFit
+from tensift.significance import Z_95
 
 MOST_NAMED = 40
 NOTHING_FITTED = "Nothing could be fitted."
@@ -61,7 +62,7 @@ def orders_figure(fits: Sequence[IsingFit]) -> Figure:
         colour = style.PALETTE[place % len(style.PALETTE)]
         _draw_weights(all_axes[0], fit, spots, width, colour)
         if fit.gains:
-            means, errors = np.transpose([(g.mean, 1.96 * g.se) for g in fit.gains.values()])
+            means, errors = np.transpose([(g.mean, Z_95 * g.se) for g in fit.gains.values()])
             centres = [spots[order] for order in fit.gains]
             all_axes[1].errorbar(centres, means, errors, fmt="o", ms=4, color=colour, capsize=2)
     titles = ("Weights; lines mark the detectable size", "What each order adds")
@@ -104,7 +105,7 @@ def contrast_figure(differences: Sequence[Difference], names: tuple[str, str]) -
             [(d.weight_a, d.weight_b, d.se) for d in differences if d.significant == differs],
             (-1, 3),
         ).T
-        axes.errorbar(b, a, 1.96 * se, fmt="o", ms=4, elinewidth=0.6, color=colour, label=label)
+        axes.errorbar(b, a, Z_95 * se, fmt="o", ms=4, elinewidth=0.6, color=colour, label=label)
     low, high = np.sort([*axes.get_xlim(), *axes.get_ylim(), 0])[[0, -1]]
     axes.axline((0, 0), slope=1, color=style.GREY, lw=0.6, ls="--")
     first, second = (f"Weight w in {panels.short(name)}" for name in names)

@@ -6,6 +6,7 @@ from statistics import median
 from tensift import __version__
 from tensift.containers.samples import Samples
 from tensift.hypergraph.outputs import Results, are_spikes
+from tensift.ising.result import in_blocks
 from tensift.ising.settings import IsingSettings, LevelSettings
 
 MODEL = (
@@ -38,9 +39,8 @@ def methods_paragraph(fitted: Results, settings: IsingSettings, row_methods: Seq
         sentences += [
             text for text, holds in stated.items() if holds and settings.method != "paper"
         ]
-        sentences += [
-            own.split(" If ")[0] for own in fitted[0][1].cautions if own.startswith("Neighbouring")
-        ]
+        if blocks := fitted[0][1].blocks:
+            sentences.append(in_blocks(blocks, len(table.x)))
     highest = max(order for _, fit in fitted for order in fit.orders)
     sentences += [
         MODEL,

@@ -12,7 +12,15 @@ from threadpoolctl import ThreadpoolController
 from tensift.containers.samples import Samples
 from tensift.errors import InputError, listing
 from tensift.ising.inputs import label_codes, trial_labels
-from tensift.ising.result import Difference, Hyperedge, IsingFit, Piece, joined_fits, replication
+from tensift.ising.result import (
+    Difference,
+    Hyperedge,
+    IsingFit,
+    Piece,
+    in_blocks,
+    joined_fits,
+    replication,
+)
 from tensift.ising.settings import NO_COMPLETE_ROW, NO_CONTRAST, IsingSettings
 
 if TYPE_CHECKING:
@@ -72,14 +80,16 @@ def fit_ising(
     else:
         from tensift.ising.default.fit import fit_default
 
-        rows, notes = _default_rows(by_node[kept], trial_codes, stratum_codes)
-        halves = (
-            _halves(len(signs), rows.trials if notes else trial_codes, stratum_codes)
-            if appraise
-            else None
-        )
+        rows = _default_rows(by_node[kept], trial_codes, stratum_codes)
+        if blocks := rows.n_trials * (rows.dependent and trial_codes is None):
+            trial_codes = rows.trials
+            notes.append(
+                f"{in_blocks(blocks, len(signs))} If you know the rows' trials, name them."
+            )
+        halves = _halves(len(signs), trial_codes, stratum_codes) if appraise else None
         with BLAS.limit(limits=1):
             fit = fit_default(rows, settings, _has_state(settings, trials, strata), halves)
+        fit = replace(fit, blocks=blocks)
     fit = replace(_renumbered(fit, kept, len(by_node)), constant=constant, duplicated=duplicated)
     cautions = _column_cautions(fit, names or [str(node) for node in range(len(by_node))])
     return replace(fit, cautions=(*cautions, *notes, *fit.cautions))
@@ -103,7 +113,7 @@ def contrast_samples(
     if obstacle := _obstacle(len(kept), settings):
         raise InputError(f"The two groups cannot be compared. {obstacle}")
     strata = label_codes(samples.strata, "strata", len(is_first))
-    rows, _ = _default_rows(by_node[kept], trial_labels(samples.trials, len(is_first)), strata)
+    rows = _default_rows(by_node[kept], trial_labels(samples.trials, len(is_first)), strata)
     with BLAS.limit(limits=1):
         found = find_differences(
             rows, is_first, settings, _has_state(settings, samples.trials, strata)
@@ -111,23 +121,16 @@ def contrast_samples(
     return [replace(own, nodes=tuple(kept[node] for node in own.nodes)) for own in found]
 
 
-def _default_rows(
-    x: np.ndarray, trials: np.ndarray | None, strata: np.ndarray | None
-) -> tuple["Rows", list[str]]:
-    """Without trials, blocks of rows serve as such if neighbours are dependent; a note says so."""
+def _default_rows(x: np.ndarray, trials: np.ndarray | None, strata: np.ndarray | None) -> "Rows":
+    """Without trials, blocks of rows serve as such if neighbours are dependent."""
     from tensift.ising.default.dependence import block_length
     from tensift.ising.default.rows import Rows
 
     rows = Rows(x, trials, strata)
     if trials is not None or not (length := block_length(rows)):
-        return rows, []
+        return rows
     count = max(rows.n_rows // length, 2)
-    note = (
-        f"Neighbouring rows are dependent, so the tests take {count:,} blocks of about "
-        f"{rows.n_rows // count:,} rows as their replicates. If you know the rows' trials, name "
-        "them."
-    )
-    return Rows(x, np.arange(rows.n_rows) * count // rows.n_rows, strata), [note]
+    return Rows(x, np.arange(rows.n_rows) * count // rows.n_rows, strata)
 
 
 def _has_state(settings: IsingSettings, trials: ArrayLike | None, strata: ArrayLike | None) -> bool:

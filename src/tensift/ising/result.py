@@ -62,6 +62,7 @@ class IsingFit:
     detectable: dict[int, float] = field(default_factory=dict)  # |w| with 80% power, median nodes
     gains: dict[int, Gain] = field(default_factory=dict)
     replication: dict[int, Replication] = field(default_factory=dict)  # empty with no finding
+    blocks: int = 0  # that stand in for trials, if the rows proved dependent
     state_factors: int = 0  # of the fast state that many nodes share
     state_coupling: tuple[float, ...] = ()  # each node's log odds for a deviation of the first
     constant: tuple[int, ...] = ()
@@ -82,6 +83,13 @@ class Piece:
     place: int
     is_control: bool
     fit: IsingFit
+
+
+def in_blocks(blocks: int, n_rows: int) -> str:
+    return (
+        f"Neighbouring rows are dependent, so the tests take {blocks:,} blocks of about "
+        f"{n_rows // blocks:,} rows as their replicates."
+    )
 
 
 def replication(

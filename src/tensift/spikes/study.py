@@ -12,7 +12,7 @@ from tensift.hypergraph.summary import brief_table
 from tensift.ising.result import join_names
 from tensift.report.summary import Summary, Table
 from tensift.results import read_own_table
-from tensift.significance import wilson
+from tensift.significance import Z_95, wilson
 from tensift.spikes.areas import in_order, without_layer
 from tensift.wording import counted
 
@@ -57,7 +57,7 @@ def pooled_areas(files: Mapping[str, Path], level: float) -> pd.DataFrame:
 
     ratio, informed = (found / table["candidates"]).to_numpy(), table.pop("informed").to_numpy()
     low, high = wilson(
-        ratio, table["candidates"] / spread("candidates", n) * (1.96 / widening(n)) ** 2
+        ratio, table["candidates"] / spread("candidates", n) * (Z_95 / widening(n)) ** 2
     )
     excess, se = (
         found / table["expected"].replace(0, np.nan),

@@ -58,14 +58,19 @@ def cis_pixels(
     """A chromosome's pixels. Usable ones join two different mappable bins."""
     span = contacts.bins.span(chrom)
     chosen = np.arange(len(contacts)) if cells is None else np.asarray(cells, np.int64)
-    contacts.touch(chosen)
     allowed = contacts.bins.mappable[span] | (not usable)
     bin1, bin2, count = map(read_only, (contacts.bin1, contacts.bin2, contacts.count))
-    own = contacts.cell_offsets[chosen], contacts.cell_offsets[chosen + 1]
-    starts, stops = (_lower_bounds(bin1, *own, edge) for edge in (span.start, span.stop))
-    columns = np.empty((4, (stops - starts).sum()), np.int32)
-    found = _gather(bin1, bin2, count, starts, stops, span.start, allowed, int(usable), columns)
-    return CisPixels(len(chosen), len(allowed), *(column[:found] for column in columns))
+    parts, done = [], 0
+    for block in contacts.blocks(chosen):
+        contacts.touch(block)
+        own = contacts.cell_offsets[block], contacts.cell_offsets[block + 1]
+        starts, stops = (_lower_bounds(bin1, *own, edge) for edge in (span.start, span.stop))
+        columns = np.empty((4, (stops - starts).sum()), np.int32)
+        found = _gather(bin1, bin2, count, starts, stops, span.start, allowed, int(usable), columns)
+        columns[0, :found] += done
+        parts.append(columns[:, :found])
+        done += len(block)
+    return CisPixels(len(chosen), len(allowed), *(np.hstack(parts) if parts[1:] else parts[0]))
 
 
 def read_only(column: Array) -> Array:
@@ -134,8 +139,10 @@ def _add_weighted(
 ) -> None:
     for t in range(len(cell)):
         if distance[t] < sums.shape[1]:
+            i, d, k = np.uint32(first[t]), np.uint32(distance[t]), np.uint32(cell[t])
+            value = values[t]
             for column in range(weights.shape[1]):
-                sums[first[t], distance[t], column] += values[t] * weights[cell[t], column]
+                sums[i, d, column] += value * weights[k, column]
 
 
 @njit(cache=True, nogil=True)
@@ -143,10 +150,11 @@ def _add_tiles(
     cell: Array, first: Array, distance: Array, count: Array, level_starts: Array, tiles: Array
 ) -> None:
     for t in range(len(cell)):
-        for level in range(len(level_starts) - 1, -1, -1):
-            position = first[t] >> level
-            offset = ((first[t] + distance[t]) >> level) - position
-            if offset > tiles.shape[1]:
+        i, j, k, value = first[t], first[t] + distance[t], np.uint32(cell[t]), np.float32(count[t])
+        for level in range(len(level_starts)):
+            offset = (j >> level) - (i >> level)
+            if not offset:
                 break
-            if offset:
-                tiles[cell[t], offset - 1, level_starts[level] + position] += count[t]
+            if offset <= tiles.shape[1]:
+                position = np.uint32(level_starts[level] + (i >> level))
+                tiles[k, np.uint32(offset - 1), position] += value

@@ -11,7 +11,6 @@ from scipy.special import ndtr, ndtri, stdtr
 
 from tensift.ising.default.evidence import degrees_of_freedom, weigh_evidence
 from tensift.ising.default.fit import Findings, find_hyperedges
-from tensift.ising.default.levels import SMALLEST_P
 from tensift.ising.default.model import Model
 from tensift.ising.default.rows import Rows
 from tensift.ising.default.state import shared_state
@@ -19,7 +18,7 @@ from tensift.ising.default.weights import estimate_weights
 from tensift.ising.hypergraphs import Edge
 from tensift.ising.result import Difference
 from tensift.ising.settings import IsingSettings
-from tensift.significance import passing
+from tensift.significance import SMALLEST_P, passing
 
 
 @dataclass(frozen=True)

@@ -5,13 +5,12 @@ from dataclasses import dataclass, replace
 from math import comb
 
 import numpy as np
-from scipy.special import ndtri
 
 from tensift.errors import InputError
 from tensift.ising.default.appraisal import detectable_weights, held_out_gains
 from tensift.ising.default.delays import delayed_pairs
 from tensift.ising.default.evidence import degrees_of_freedom, is_rare
-from tensift.ising.default.levels import SMALLEST_P, Levels, leads_of
+from tensift.ising.default.levels import Levels, leads_of
 from tensift.ising.default.model import Model, proper_subsets
 from tensift.ising.default.rows import Rows
 from tensift.ising.default.screen import scan_work
@@ -21,6 +20,7 @@ from tensift.ising.default.weights import estimate_weights, implied_subsets
 from tensift.ising.hypergraphs import Edge
 from tensift.ising.result import Hyperedge, IsingFit, replication
 from tensift.ising.settings import IsingSettings
+from tensift.significance import implied_se
 from tensift.wording import counted
 
 CERTAIN = 0.2  # a node is predictable if no row has a higher chance of its other value
@@ -113,8 +113,7 @@ def _predictable(model: Model) -> tuple[int, ...]:
 def _reported(edge: Edge, weight: float, z: float, levels: Levels) -> Hyperedge:
     """The standard error is the one that the test implies (9, in docs/ising-test.md)."""
     p_value = levels.p_value(z)
-    deviate = -ndtri(p_value / 2) if p_value > SMALLEST_P else z
-    return Hyperedge(edge, weight, abs(weight) / float(deviate), p_value)
+    return Hyperedge(edge, weight, implied_se(weight, p_value, z), p_value)
 
 
 def _cautions(found: Findings) -> tuple[str, ...]:

@@ -8,11 +8,11 @@ from scipy.special import stdtr, stdtrit
 
 from tensift.ising.default.model import Model
 from tensift.ising.hypergraphs import Edge
+from tensift.significance import SMALLEST_P
 
 SHARE_GROWTH = 4  # an order gets this many times the share of the one below: it has more candidates
 LEADS_PER_NODE = 5
 LEAST_ODDS = 100.0  # a weaker lead is common by chance, and would gain little
-SMALLEST_P = 1e-300
 
 
 class Levels:

@@ -13,7 +13,7 @@ from tensift.errors import InputError
 from tensift.ising.settings import LevelSettings
 from tensift.parallel import thread_map
 from tensift.settings import checked, from_keywords, with_settings
-from tensift.significance import passing
+from tensift.significance import SMALLEST_P, implied_se, passing
 from tensift.spikes.directed.coincidences import Input, joint_effect
 from tensift.spikes.directed.correlograms import Grid, both_ways
 from tensift.spikes.directed.pairs import EFFECTIVE_SHAPES, Effect, Pairs
@@ -28,7 +28,6 @@ if TYPE_CHECKING:
 MOST_UNITS = 2500  # the counts take 204 bytes for each ordered pair
 JOINT_SHARE = 0.1  # of the level, for hyperedges
 MOST_INPUTS = 10  # of one target, whose pairs are tested
-SMALLEST_P = 1e-300
 
 
 def directed_connections(
@@ -131,9 +130,7 @@ def _reported(
     p_value: float,
     counts: np.ndarray,
 ) -> Connection:
-    """As for undirected hyperedges, the standard error is the one that the test implies."""
-    deviate = max(-ndtri(p_value / 2), 1e-9) if p_value > SMALLEST_P else z
-    numbers = map(float, (weight, lag_ms, abs(weight) / deviate, max(p_value, SMALLEST_P)))
+    numbers = map(float, (weight, lag_ms, implied_se(weight, p_value, z), max(p_value, SMALLEST_P)))
     return Connection(pre, post, tuple(counts.tolist()), *numbers)
 
 
