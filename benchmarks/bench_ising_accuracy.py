@@ -3,6 +3,7 @@
 import zlib
 from functools import partial
 from itertools import combinations
+from unittest.mock import patch
 
 import numpy as np
 from harness import Row, benchmark, on_all_cores
@@ -184,14 +185,17 @@ def ising_replication():
     from ising_cases import real_recording
 
     from tensift import TensorIsing, preprocess_spikes
+    from tensift.ising.default.state import MOST_FACTORS
 
-    for name, timescale, state in (
-        ("Default", 0.05, None),
-        ("`--no-shared-state`", 0.05, False),
-        ("`--no-shared-state --timescale 0`", 0, False),
+    for name, timescale, state, factors in (
+        ("Default", 0.05, None, MOST_FACTORS),
+        ("Only the strongest factor as given", 0.05, True, 1),
+        ("`--no-shared-state`", 0.05, False, 0),
+        ("`--no-shared-state --timescale 0`", 0, False, 0),
     ):
         [rows] = preprocess_spikes(real_recording("allen_gratings"), timescale=timescale).values()
-        ising = TensorIsing(shared_state=state).fit(rows.x, rows.trials, rows.strata)
+        with patch("tensift.ising.default.state.MOST_FACTORS", factors):
+            ising = TensorIsing(shared_state=state).fit(rows.x, rows.trials, rows.strata)
         pairs, halves = sum(len(edge) == 2 for edge in ising.couplings_), ising.replication_[2]
         share = halves.both / min(halves.one, halves.other)
         both = f"{halves.both} of {halves.one} and {halves.other} ({share:.0%})"

@@ -2,26 +2,20 @@
 
 import sys
 import tempfile
+from contextlib import contextmanager
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 from harness import Row, benchmark, run_process
 from zits_cases import LEE, peer_command
 
+import tensift
+
 WRITTEN_BY_PEER = 40  # of the 400 cells
 READ_AND_FIT = """
 import sys, tensift
 tensift.ZITS(n_clusters=4).fit(tensift.read_contacts(sys.argv[1]))
-"""
-JOIN = """
-import sys, dataclasses, tensift
-from tensift.hic import preprocess, settings
-from tensift.hic.read.contacts import merge
-parts = [tensift.Contacts.load(sys.argv[1] + "/part.h5") for _ in range(int(sys.argv[2]))]
-named = [[f"{n}_{cell}" for cell in part.cells] for n, part in enumerate(parts)]
-parts = [dataclasses.replace(part, cells=tuple(own)) for part, own in zip(parts, named)]
-chosen = preprocess.preprocess(merge(parts), settings.PreprocessSettings())
-chosen.contacts.save(sys.argv[1] + "/all.h5")
 """
 LOAD_AND_FIT = """
 import sys, time, numpy, tensift
@@ -99,64 +93,78 @@ def simulated_genome(n_cells, resolution, nonzeros):
 
 @benchmark
 def zits_scale():
-    """Memory and time of the ZITS fit on large inputs.
+    """Memory and time of the ZITS fit at 100 kb.
 
-    Simulated human-sized genomes with four cell types; default settings, with the number of
-    clusters not given. Memory is the peak of the whole process on two threads, contacts included.
-    Times are the fit's CPU time.
+    400 simulated human-sized genomes of four types, with 100,000 non-zeros each; default settings.
+    Memory is the peak of the whole process on two threads, and time is the fit's CPU time.
     """
 
-    def fit(n_cells, resolution, nonzeros):
-        with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder) / "contacts.h5"
-            # A child's peak memory starts from its parent's, so the cells are made elsewhere.
-            run_process([sys.executable, __file__, path, n_cells, resolution, nonzeros])
+    def fit(n_cells):
+        with simulated_file(".h5", n_cells, 10**5, 100_000) as path:
             cost = run_process([sys.executable, "-c", LOAD_AND_FIT, path], threads=2)
         return cost.peak_gib, *map(float, cost.stdout.split())
 
-    fit(40, 10**6, 10_000)  # compiles
-    for n_cells, resolution, nonzeros in [(10_000, 10**6, 10_000), (400, 10**5, 100_000)]:
-        name = f"{n_cells:,} cells at {resolution // 1000:,} kb"
-        gib, seconds, rand = fit(n_cells, resolution, nonzeros)
-        result = f"{gib:.1f} GiB, {seconds:.0f} s, adjusted Rand index {rand:.2f}"
-        yield Row(f"{name}, {nonzeros:,} non-zeros each", result, "≤ 4 GiB", gib <= 4)
-        growth = seconds / fit(n_cells // 10, resolution, nonzeros)[1]
-        yield Row(
-            f"{name}, against a tenth of them", f"{growth:.1f}× the time", "≤ 12×", growth <= 12
-        )
+    (_, tenth, _), (gib, seconds, rand) = fit(40), fit(400)
+    result = f"{gib:.1f} GiB, {seconds:.0f} s, adjusted Rand index {rand:.2f}"
+    yield Row("400 cells", result, "≤ 4 GiB", gib <= 4)
+    yield Row("Against 40", f"{seconds / tenth:.1f}× the time", "≤ 12×", seconds <= 12 * tenth)
+
+
+@contextmanager
+def simulated_file(suffix, *size):
+    with tempfile.TemporaryDirectory() as folder:
+        # A child's peak memory starts from its parent's, so the cells are made elsewhere.
+        run_process([sys.executable, __file__, path := Path(folder, f"cells{suffix}"), *size])
+        yield path
 
 
 @benchmark
 def zits_atlas():
-    """Memory and time for 100,000 cells.
+    """Reading, fitting and clustering 100,000 cells.
 
-    Cells as for `zits_scale`, at 1 Mb with 10,000 non-zeros each. 10,000 are simulated, and the
-    larger study has ten copies of each. From the ingest's files on, the steps that join, fit and
-    cluster them run as one process each, on two threads. Reading the user's files is not timed.
+    10,000 simulated cells of four types, at 1 Mb with 10,000 non-zeros each, in a compressed
+    `.scool`; the larger study has each under ten names. `tensift hic` runs up to its fit on two
+    cores, and memory is that of the largest job. Beside SnapATAC2, both run in Python on one
+    thread, and it stops at its embedding.
     """
-    costs = []
-    with tempfile.TemporaryDirectory() as folder:
-        run_process([sys.executable, __file__, Path(folder, "part.h5"), 10_000, 10**6, 10_000])
-        for copies in (1, 10):
-            joined = run_process([sys.executable, "-c", JOIN, folder, copies], threads=2)
-            fitted = run_process(
-                [sys.executable, "-c", LOAD_AND_FIT, Path(folder, "all.h5")], threads=2
-            )
-            costs.append(joined.wall_s + fitted.wall_s)
-            gib, rand = max(joined.peak_gib, fitted.peak_gib), float(fitted.stdout.split()[1])
-            yield Row(
-                f"{10_000 * copies:,} cells",
-                f"{gib:.1f} GiB, {costs[-1]:.0f} s, adjusted Rand index {rand:.2f}",
-                "≤ 4 GiB",
-                gib <= 4,
-            )
-    yield Row(
-        "Ten times the cells",
-        f"{costs[1] / costs[0]:.1f}× the time",
-        "≤ 12×",
-        costs[1] <= 12 * costs[0],
-    )
+    import h5py
+    from sklearn.metrics import adjusted_rand_score
+
+    def command(path, name):
+        words = ["hic", path, "--out", out := path.with_name(name), "--", "--until", "hic_fit"]
+        cost = run_process([Path(sys.executable).with_name("tensift"), *words], threads=2)
+        model = tensift.load_model(out / "model.npz").model_
+        types = [int(cell.removeprefix("cell").partition("_")[0]) % 4 for cell in model.cells]
+        rand = adjusted_rand_score(types, model.labels)
+        result = f"{cost.peak_gib:.1f} GiB, {cost.wall_s:.0f} s, adjusted Rand index {rand:.2f}"
+        return cost.wall_s, Row(f"{len(types):,} cells", result, "≤ 4 GiB", cost.peak_gib <= 4)
+
+    with simulated_file(".scool", 10_000, 10**6, 10_000) as path:
+        ours = run_process([sys.executable, "-c", READ_AND_FIT, path])
+        theirs = run_process(peer_command("snapatac2", path, path.with_suffix(".npz")))
+        for name, unit, own, peer in (
+            ("CPU time", "s", ours.cpu_s, theirs.cpu_s),
+            ("memory", "GiB", ours.peak_gib, theirs.peak_gib),
+        ):
+            result = f"{own:.1f} / {peer:.1f} {unit} = {own / peer:.2f}"
+            yield Row(f"10,000 cells: {name} / SnapATAC2's", result, "≤ 1/3", 3 * own <= peer)
+        small, row = command(path, "small")
+        yield row
+        with h5py.File(path, "r+") as file:
+            for name, copy in product(list(file["cells"]), range(1, 10)):
+                file[f"cells/{name}_{copy}"] = file[f"cells/{name}"]
+        large, row = command(path, "large")
+        yield row
+    yield Row("Ten times the cells", f"{large / small:.1f}× the time", "≤ 12×", large <= 12 * small)
 
 
 if __name__ == "__main__":
-    simulated_genome(*map(int, sys.argv[2:])).save(sys.argv[1])
+    path, contacts = Path(sys.argv[1]), simulated_genome(*map(int, sys.argv[2:]))
+    if path.suffix == ".h5":
+        contacts.save(path)
+    else:
+        from tensift.hic.outputs.coolers import PixelTable, scool_writer
+
+        with scool_writer(path, contacts.bins, {}) as add:
+            for name, (bin1, bin2, count), _ in contacts:
+                add(name, PixelTable(bin1, bin2, {"count": count}))

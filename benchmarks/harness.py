@@ -1,7 +1,7 @@
 """What the benchmarks share: real data, peers' environments, timing and the record of results.
 
 A benchmark is a function marked `@benchmark` that yields `Row`s. `run.py` runs them, keeps each
-one's rows in `results/`, and renders them all into `docs/benchmarks.md`.
+one's rows in `results/`, and renders them into `docs/benchmarks.md` and `README.md` here.
 """
 
 import os

@@ -1,4 +1,4 @@
-"""Run benchmarks, and rewrite docs/benchmarks.md from the latest result of each.
+"""Run benchmarks, and rewrite their two pages from the latest result of each.
 
 uv run python benchmarks/run.py            all of them
 uv run python benchmarks/run.py NAME...    some; the page lists the names
@@ -23,9 +23,25 @@ INTRODUCTION = """\
 It reads the real data sets from `$TENSIFT_DATA` (see [data](data.md)), and installs each peer in an
 environment of its own. Tensift and its peers are timed in the same run.
 
-Each section shows its own last run. For the time of whole commands with all of today's default
-outputs, see `commands_against_release`: the other timings of commands leave some of those out.
+Each section shows its own last run. [Further benchmarks](../benchmarks/README.md) check the parts:
+readers, the papers' own methods, more null data, and the constants.
 """
+FURTHER = """\
+# Further benchmarks
+
+These check Tensift's parts. [The manual's page](../docs/benchmarks.md) has what a user would ask
+first, and says how to run them. Each section shows its own last run.
+"""
+QUESTIONS = {
+    "How well are Hi-C cells sorted?": "zits_clustering zits_cycle zits_doublets hic_naming",
+    "Can I trust the maps and scores?": "zits_denoising zits_deeper hic_cell_scores "
+    "hic_differences hic_boundaries",
+    "Can I trust a hyperedge?": "ising_nulls_state ising_nulls_shifted ising_replication "
+    "ising_power_synchrony",
+    "Can I trust a connection or a contrast?": "directed_accuracy directed_nulls contrasts",
+    "How long does it take, and how much memory?": "commands_small commands_real "
+    "commands_against_release zits_atlas ising_session directed_speed",
+}
 VERDICTS = {True: "met", False: "**missed**", None: ""}
 
 
@@ -49,9 +65,9 @@ def run(name):
     result_file(name).write_text(json.dumps(result, indent=1, ensure_ascii=False) + "\n")
 
 
-def section(name, result):
+def section(name, result, level):
     title, _, method = inspect.getdoc(BENCHMARKS[name]).partition("\n")
-    lines = [f"## {title.rstrip('.')}", "", f"`{name}`. {method.strip()}", ""]
+    lines = [f"{'#' * level} {title.rstrip('.')}", "", f"`{name}`. {method.strip()}", ""]
     lines += ["| Measure | Result | Target | |", "|---|---|---|---|"]
     for row in result["rows"]:
         cells = [row["measure"], row["result"], row["target"], VERDICTS[row["met"]]]
@@ -59,13 +75,17 @@ def section(name, result):
     return "\n".join(lines) + "\n"
 
 
-def write_page():
+def write_pages():
     done = [name for name in BENCHMARKS if result_file(name).exists()]
     results = {name: json.loads(result_file(name).read_text()) for name in done}
     machines = "; ".join(sorted({result["hardware"] for result in results.values()}))
-    sections = [section(name, result) for name, result in results.items()]
-    page = "\n".join([INTRODUCTION, f"Hardware: {machines}.\n", *sections])
-    (HERE.parent / "docs" / "benchmarks.md").write_text(page)
+    manual = [INTRODUCTION, f"Hardware: {machines}.\n"]
+    for question, names in QUESTIONS.items():
+        manual.append(f"## {question}\n")
+        manual += [section(name, results.pop(name), 3) for name in names.split() if name in done]
+    (HERE.parent / "docs" / "benchmarks.md").write_text("\n".join(manual))
+    further = [section(name, result, 2) for name, result in results.items()]
+    (HERE / "README.md").write_text("\n".join([FURTHER, *further]))
 
 
 if __name__ == "__main__":
@@ -73,10 +93,10 @@ if __name__ == "__main__":
         import_module(module.stem)
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help=", ".join(BENCHMARKS))
-    parser.add_argument("--page-only", action="store_true", help="only rewrite the page")
+    parser.add_argument("--page-only", action="store_true", help="only rewrite the pages")
     options = parser.parse_args()
     for name in [] if options.page_only else options.names or BENCHMARKS:
         # Each in a process of its own, since a child's peak memory starts from its parent's.
         with ProcessPoolExecutor(1, get_context("fork")) as process:
             process.submit(run, name).result()
-    write_page()
+    write_pages()

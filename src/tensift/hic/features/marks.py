@@ -78,7 +78,10 @@ def tallies(contacts: Contacts, chrom: str, tally: Tally) -> Iterator[tuple[slic
         yield cells, tally(cis_pixels(contacts, chrom, np.arange(len(contacts))[cells]))
 
 
-def compartment_tally(contacts: Contacts, reference: Reference, chrom: str) -> Tally:
+def compartment_tally(
+    contacts: Contacts, reference: Reference, chrom: str, nearest: int = 1
+) -> Tally:
+    """Of the contacts whose ends are at least `nearest` of the reference's bins apart."""
     local, values = (
         reference.local(contacts.bins, chrom),
         reference.values[reference.bins.span(chrom)],
@@ -88,7 +91,15 @@ def compartment_tally(contacts: Contacts, reference: Reference, chrom: str) -> T
     def tally(pixels: CisPixels) -> Array:
         sums = np.zeros((3, pixels.n_cells, len(values), classes[-1] + 1), np.float32)
         _add_partners(
-            pixels.cell, pixels.first, pixels.distance, pixels.count, local, values, classes, sums
+            pixels.cell,
+            pixels.first,
+            pixels.distance,
+            pixels.count,
+            local,
+            values,
+            classes,
+            nearest,
+            sums,
         )
         return sums
 
@@ -115,12 +126,12 @@ def _add_partners(
     local: Array,
     values: Array,
     classes: Array,
+    nearest: int,
     sums: Array,
 ) -> None:
     for t in range(len(cell)):
         i, j = local[first[t]], local[first[t] + distance[t]]
-        # The next bin says little of a compartment, and its own changes would leak into this one.
-        if j - i > 1 and not np.isnan(values[i] + values[j]):
+        if j - i >= nearest and not np.isnan(values[i] + values[j]):
             for own, other in ((i, j), (j, i)):
                 sums[0, cell[t], own, classes[j - i]] += count[t]
                 sums[1, cell[t], own, classes[j - i]] += count[t] * values[other]

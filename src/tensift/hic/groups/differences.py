@@ -24,6 +24,7 @@ from tensift.parallel import thread_map
 from tensift.zits.likelihood import Array
 
 LEVEL = 0.05
+NEAREST = 2  # bins apart; a change in the next bin would leak into this one's test
 MOST_REPLICATES = 200  # of one group; more cells are pooled into this many
 COLUMNS = [
     *("feature", "chrom", "start", "end", "higher_group", "lower_group", "higher_score"),
@@ -130,7 +131,9 @@ def _features(
         )
 
     compartments = gathered(
-        "compartment", reference.bins, partial(compartment_tally, contacts, reference)
+        "compartment",
+        reference.bins,
+        partial(compartment_tally, contacts, reference, nearest=NEAREST),
     )
     yield from trimmed(compartments, reference.bins.mappable)
     if genes:
