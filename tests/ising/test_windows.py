@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tensift.ising.default import windows
+from tensift.ising.default import kernels, windows
 
 
 @given(seed=st.integers(0, 1000), widest=st.integers(1, 9), n_windows=st.sampled_from([1, 40, 600]))
@@ -24,7 +24,7 @@ def test_chances_given_totals_equal_those_of_all_arrangements(seed, widest, n_wi
     order, blocks = windows.in_blocks(x, labels)
     miss, variance = np.empty((2, len(x)), np.float32)
     odds = np.exp(-x * log_odds).astype(np.float32)
-    found = windows.given_totals(x[order], odds[order], blocks, miss, variance)
+    found = kernels.given_totals(x[order], odds[order], blocks, miss, variance)
     assert sorted(order) == list(range(len(x)))
     assert miss == pytest.approx(expected[order], abs=1e-5)
     assert found == pytest.approx(log_likelihood, rel=1e-5, abs=1e-5)
@@ -32,5 +32,5 @@ def test_chances_given_totals_equal_those_of_all_arrangements(seed, widest, n_wi
     values, weights = rng.random((2, len(x)), np.float32) + 1
     means = np.bincount(labels[order], values * weights) / np.bincount(labels[order], weights)
     centred = values - means[labels[order]]
-    windows.centre_in_windows(values, weights, blocks)
+    kernels.centre_in_windows(values, weights, blocks)
     assert values == pytest.approx(centred, abs=1e-5)

@@ -102,9 +102,9 @@ class Watcher:
                 f"too little memory, time or disk space. The same command resumes the run.{said}"
             )
         # Its first error is the cause. The last lines tell only of the cleaning up.
-        said = snakemake_log.strip().splitlines()
-        first = next((n for n, line in enumerate(said) if _ERROR.match(line)), -SHOWN_LINES)
-        return "Snakemake stopped:\n" + "\n".join(said[first:][:SHOWN_LINES])
+        lines = snakemake_log.strip().splitlines()
+        first = next((n for n, line in enumerate(lines) if _ERROR.match(line)), -SHOWN_LINES)
+        return "Snakemake stopped:\n" + "\n".join(lines[first:][:SHOWN_LINES])
 
 
 def run_calmly(command: list[str], folders: dict[str, Path], *, verbose: bool) -> bool:

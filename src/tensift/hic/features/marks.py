@@ -88,22 +88,17 @@ def compartment_tally(
     )
     classes = classes_of(distance_edges(max(len(values), 2)))
 
-    def tally(pixels: CisPixels) -> Array:
-        sums = np.zeros((3, pixels.n_cells, len(values), classes[-1] + 1), np.float32)
-        _add_partners(
-            pixels.cell,
-            pixels.first,
-            pixels.distance,
-            pixels.count,
-            local,
-            values,
-            classes,
-            nearest,
-            sums,
-        )
-        return sums
+    return lambda pixels: partner_sums(pixels, local, values, classes, nearest)
 
-    return tally
+
+def partner_sums(
+    pixels: CisPixels, local: Array, values: Array, classes: Array, nearest: int = 1
+) -> Array:
+    """A `Tally` of the partners' `values`, in the bins that `local` names. NaN does not count."""
+    sums = np.zeros((3, pixels.n_cells, len(values), classes[-1] + 1), np.float32)
+    columns = pixels.cell, pixels.first, pixels.distance, pixels.count
+    _add_partners(*columns, local, values, classes, nearest, sums)
+    return sums
 
 
 def insulation_tally(window: int) -> Tally:

@@ -5,18 +5,19 @@ maps are cautious about what sets types apart, and what the factors explain of t
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 from numba import njit
 
 from tensift.containers.contacts import Contacts
-from tensift.hic.features.marks import blocks_of
+from tensift.hic.features.marks import blocks_of, partner_sums
 from tensift.hic.features.reference import Reference
 from tensift.parallel import thread_map
 from tensift.zits.likelihood import Array
 from tensift.zits.maps import denoised_blocks
 from tensift.zits.model import FittedModel
-from tensift.zits.pixels import cis_pixels
+from tensift.zits.pixels import CisPixels, cis_pixels
 
 MOST_FACTORS = 12
 # A map shrinks each pair alone, but a bin's contacts also speak for one another.
@@ -74,30 +75,16 @@ def _sums(
         for block, bands in denoised_blocks(model, contacts, chrom, cells[rows]):
             _add_bands(bands, local, values, sums[:2, rows][:, block])
         pixels = cis_pixels(contacts, chrom, cells[rows])
-        columns = pixels.cell, pixels.first, pixels.distance, pixels.count
-        _add_pixels(*columns, 0, local, values, sums[2:, rows])
+        sums[2:, rows] = _observed(pixels, local, values)
         if model.max_distance < len(local) - 1:
-            _add_pixels(*columns, model.max_distance, local, values, sums[:2, rows])
+            far = pixels.count * (pixels.distance > model.max_distance)
+            sums[:2, rows] += _observed(replace(pixels, count=far), local, values)
     return sums
 
 
-@njit(cache=True, nogil=True)
-def _add_pixels(
-    cell: Array,
-    first: Array,
-    distance: Array,
-    count: Array,
-    beyond: int,
-    local: Array,
-    values: Array,
-    sums: Array,
-) -> None:
-    for t in range(len(cell)):
-        i, j = local[first[t]], local[first[t] + distance[t]]
-        if distance[t] > beyond and 0 <= i < j:
-            for own, other in ((i, j), (j, i)):
-                sums[0, cell[t], own] += count[t]
-                sums[1, cell[t], own] += count[t] * values[other]
+def _observed(pixels: CisPixels, local: Array, values: Array) -> Array:
+    values = np.append(values, np.nan)  # for the bins that `local` calls -1
+    return partner_sums(pixels, local, values, np.zeros(len(values) + 1, np.int64))[:2, :, :-1, 0]
 
 
 @njit(cache=True, nogil=True)
