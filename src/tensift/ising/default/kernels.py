@@ -2,8 +2,8 @@
 
 A node's state is `odds`: in each row, the odds against the value that was observed. `labels` has a
 row for each factor, and its strata are numbered across all factors. `windows` are the runs of
-rows whose total is given, if any. They need no field: the likelihood is conditional on it. They come
-in the blocks of `windows.py`.
+rows whose total is given, if any. They need no field: the likelihood is conditional on it.
+They come in the blocks of `windows.py`.
 """
 
 from collections.abc import Callable
