@@ -30,7 +30,8 @@ FURTHER = """\
 # Further benchmarks
 
 These check Tensift's parts. [The manual's page](../docs/benchmarks.md) has what a user would ask
-first, and says how to run them. Each section shows its own last run.
+first, and says how to run them. Each section shows its own last run. For the time of whole
+commands, go by that page: the timings here leave out some of the default outputs.
 """
 QUESTIONS = {
     "How well are Hi-C cells sorted?": "zits_clustering zits_cycle zits_doublets hic_naming",
