@@ -6,7 +6,7 @@ from statistics import median
 from tensift import __version__
 from tensift.containers.samples import Samples
 from tensift.hypergraph.outputs import Results, are_spikes
-from tensift.ising.result import in_blocks
+from tensift.ising.result import dependence_note
 from tensift.ising.settings import IsingSettings, LevelSettings
 
 MODEL = (
@@ -40,7 +40,7 @@ def methods_paragraph(fitted: Results, settings: IsingSettings, row_methods: Seq
             text for text, holds in stated.items() if holds and settings.method != "paper"
         ]
         if blocks := fitted[0][1].blocks:
-            sentences.append(in_blocks(blocks, len(table.x)))
+            sentences.append(dependence_note(blocks, len(table.x)))
     highest = max(order for _, fit in fitted for order in fit.orders)
     sentences += [
         MODEL,

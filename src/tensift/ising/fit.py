@@ -17,7 +17,7 @@ from tensift.ising.result import (
     Hyperedge,
     IsingFit,
     Piece,
-    in_blocks,
+    dependence_note,
     joined_fits,
     replication,
 )
@@ -81,10 +81,11 @@ def fit_ising(
         from tensift.ising.default.fit import fit_default
 
         rows = _default_rows(by_node[kept], trial_codes, stratum_codes)
-        if blocks := rows.n_trials * (rows.dependent and trial_codes is None):
+        blocks = rows.n_trials if rows.dependent and trial_codes is None else 0
+        if blocks:
             trial_codes = rows.trials
             notes.append(
-                f"{in_blocks(blocks, len(signs))} If you know the rows' trials, name them."
+                f"{dependence_note(blocks, len(signs))} If you know the rows' trials, name them."
             )
         halves = _halves(len(signs), trial_codes, stratum_codes) if appraise else None
         with BLAS.limit(limits=1):

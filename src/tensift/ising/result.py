@@ -85,7 +85,7 @@ class Piece:
     fit: IsingFit
 
 
-def in_blocks(blocks: int, n_rows: int) -> str:
+def dependence_note(blocks: int, n_rows: int) -> str:
     return (
         f"Neighbouring rows are dependent, so the tests take {blocks:,} blocks of about "
         f"{n_rows // blocks:,} rows as their replicates."

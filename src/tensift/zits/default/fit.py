@@ -115,7 +115,6 @@ def embed_and_cluster(
 ) -> tuple[Embedded, Cloud, Clusters]:
     """A given `rank` is spent on the tiles alone."""
     totals, least_rank = depths.by_chromosome, max(2, (settings.n_clusters or 0) - 1)
-    copy_number = None if settings.rank else CopyNumber.fit(totals, rng.spawn(1)[0])
     tiled = fit_embedding(
         contacts, cells, depths, settings.rank, least_rank, settings.smoothing, rng
     )
@@ -125,12 +124,14 @@ def embed_and_cluster(
         known = quality.short_share, own.embedding, own.yardsticks, settings.n_clusters
         return own, cloud, find_clusters(cloud, *known, rng)
 
-    if not copy_number:
+    if settings.rank:
+        return clustered(tiled)
+    if not (copy_number := CopyNumber.fit(totals, rng.spawn(1)[0])):
         # Doublets and shallow cells can fill the valleys between karyotypes that clusters reveal.
         _, cloud, clusters = result = clustered(tiled)
         groups = clusters.mixture.membership(cloud) @ one_hot(np.array(clusters.kinds))
         groups *= 1 - doublet_scores(clusters.mixture, cloud)[:, None]
-        if settings.rank or not (copy_number := CopyNumber.fit(totals, rng, groups)):
+        if not (copy_number := CopyNumber.fit(totals, rng, groups)):
             return result
     return clustered(with_copy_number(copy_number, depths, tiled))
 
