@@ -44,4 +44,9 @@ follow_the_record()
 onstart:
     take_folders()
     prepare_cluster()
+    warm_up()
     workflow.scheduler.keepgoing |= bool(CONFIG.study)  # a session that fails costs only itself
+
+
+onsuccess:
+    stop_timers()

@@ -20,18 +20,19 @@ def main(
     recording: Path,
     samples: Path,
     fit: list[Path],
-    units: Path,
-    areas: Path,
     figures: list[Path],
     connections: Sequence[Path] = (),
+    units: Path | None = None,
+    areas: Path | None = None,
 ) -> None:
     results, spikes = (
         list(zip(load_samples(samples), load_fits(*fit), strict=True)),
         Recording.load(recording),
     )
     rates = all_area_rates(results)
-    write_units(units, results)
-    write_area_table(areas, rates)
+    if units and areas:
+        write_units(units, results)
+        write_area_table(areas, rates)
     shown = drawn_results(results)
     graphs, fits = [Hypergraph.of(*result) for result in shown], [own for _, own in shown]
     names = {graph.title for graph in graphs}
@@ -41,17 +42,19 @@ def main(
         else Connections(skipped="Directed connections were not sought.")
     )
     drawn = {
-        "hypergraph": hypergraph_figure(graphs),
-        "coupling_matrix": coupling_matrix_figure(graphs, found.graph(spikes), spikes.depths),
-        "connections": connections_figure(found, spikes.units),
-        "area_map": area_map_figure(
+        "hypergraph": lambda: hypergraph_figure(graphs),
+        "coupling_matrix": lambda: coupling_matrix_figure(
+            graphs, found.graph(spikes), spikes.depths
+        ),
+        "connections": lambda: connections_figure(found, spikes.units),
+        "area_map": lambda: area_map_figure(
             {own.stimulus: own.cells() for own in rates if own.order == 2 and own.stimulus in names}
         ),
-        "area_shares": spikes_areas.area_shares_figure(graphs),
-        "stimuli": spikes_areas.stimuli_figure(graphs),
-        "control": hypergraph_checks.control_figure(fits),
-        "orders": hypergraph_checks.orders_figure(fits),
-        "rasters": rasters_figure(spikes, [own for own, _ in shown]),
+        "area_shares": lambda: spikes_areas.area_shares_figure(graphs),
+        "stimuli": lambda: spikes_areas.stimuli_figure(graphs),
+        "control": lambda: hypergraph_checks.control_figure(fits),
+        "orders": lambda: hypergraph_checks.orders_figure(fits),
+        "rasters": lambda: rasters_figure(spikes, [own for own, _ in shown]),
     }
-    for path in figures:
-        style.save(drawn[path.stem], path)
+    for name in dict.fromkeys(path.stem for path in figures):
+        style.save(drawn[name](), *(path for path in figures if path.stem == name))

@@ -17,7 +17,12 @@ def run_job(tmp_path, monkeypatch):
     request = {"folder": str(tmp_path), "input": {}, "output": outputs}
     request["recipe"] = {"arguments": {}, "code": "1"}
     monkeypatch.setattr("sys.stdin", io.StringIO(json.dumps(request)))
-    return job.run
+
+    def run(main):
+        monkeypatch.setattr(job.runpy, "run_path", lambda script: {"main": main})
+        return job.run("script.py")
+
+    return run
 
 
 def write_both(first: Path, second: Path):
@@ -33,13 +38,13 @@ def write_both(first: Path, second: Path):
         (MemoryError(), "Out of memory"),
     ],
 )
-def test_a_failed_job_leaves_no_file(run_job, tmp_path, error, message):
+def test_a_failed_job_leaves_no_file(run_job, tmp_path, capsys, error, message):
     def main(first: Path, second: Path):
         first.write_text("half")
         raise error
 
-    with pytest.raises(SystemExit, match=message):
-        run_job(main)
+    assert not run_job(main)
+    assert message in capsys.readouterr().err.splitlines()[-1]
     assert [path for path in tmp_path.rglob("*") if path.is_file()] == []
 
 

@@ -46,7 +46,7 @@ def test_counts_are_those_of_all_pairs_of_spikes(seed):
 def test_the_fit_is_a_poisson_regression_on_the_best_shape():
     shapes, rng = shapes_of(GRID), np.random.default_rng(0)
     counts = 1.0 * rng.poisson(200 + 100 * shapes.background[2] + 400 * shapes.synapses[8])
-    parts = shapes.synapses, shapes.central[:0], shapes.central[:0]
+    parts = (shapes.synapses.astype(np.float32), *[shapes.central[:0].astype(np.float32)] * 2)
     deviance, shape, height = fit_shapes(counts, shapes.background, np.zeros(3), parts)
     design = np.vstack([shapes.synapses[8], shapes.background])
     plain = minimize(

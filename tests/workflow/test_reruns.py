@@ -26,10 +26,9 @@ JOBS = {
         "hic_fit": "hic_preprocess clusters",
         "hic_tables": "hic_fit hic_metadata map_distance",
         "hic_maps": "hic_fit map_distance",
-        "hic_merge_maps": "hic_maps",
         "hic_figures": "hic_fit hic_metadata",
         "hic_pool": "hic_fit hic_metadata",
-        "report": "hic_check hic_tables hic_merge_maps hic_figures hic_pool",
+        "report": "hic_check hic_tables hic_maps hic_figures hic_pool",
     },
 }
 SETTINGS = {

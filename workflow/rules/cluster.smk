@@ -40,6 +40,11 @@ def all_cores(wildcards):
     return 256 if workflow.local_exec else CLUSTER_CORES  # Snakemake lowers either to --cores
 
 
+def side_by_side(wildcards):
+    """Threads for a job that has others beside it. Two jobs use two cores better than one does."""
+    return min(max((workflow.cores if workflow.local_exec else CLUSTER_CORES) // 2, 1), 4)
+
+
 def megabytes(paths):
     return sum(Path(path).stat().st_size for path in paths if Path(path).exists()) / 1e6
 
@@ -75,10 +80,6 @@ def sized(*, mb=1000, mb_per_mb=0, minutes=10, minutes_per_gb=0, size=None):
 def with_results(wildcards):
     """The group of all that follows a fit. The papers have no fit."""
     return None if dataset_of(wildcards).kind == "paper" else "results"
-
-
-def with_results_unless_split(wildcards):
-    return "results" if plan.parts(dataset_of(wildcards)) == 1 else None
 
 
 def prepare_cluster():

@@ -116,43 +116,23 @@ rule hic_maps:
         contacts=work("contacts.h5"),
         model=at("model.npz"),
     output:
-        imputed=temp(work("maps/imputed-{part}.scool")),
-        denoised=temp(work("maps/denoised-{part}.scool")),
-        tally=temp(work("maps/tally-{part}.json")),
-    log:
-        log_of("hic_maps-{part}"),
-    group:
-        with_results_unless_split
-    conda:
-        ENV
-    threads: 4
-    resources:
-        **sized(mb=2000, mb_per_mb=1.5, minutes=30, minutes_per_gb=60),
-    params:
-        job=Job("hic_maps.py", "Imputing and denoising", hic.MapSettings, extra=share),
-    shell:
-        RUN_JOB
-
-
-rule hic_merge_maps:
-    input:
-        imputed_parts=each_part(work("maps/imputed-{part}.scool")),
-        denoised_parts=each_part(work("maps/denoised-{part}.scool")),
-        tallies=each_part(work("maps/tally-{part}.json")),
-    output:
-        summary=work("map_summary.json"),
         imputed=at("imputed.scool"),
         denoised=at("denoised.scool"),
+        summary=work("map_summary.json"),
     log:
-        log_of("hic_merge_maps"),
+        log_of("hic_maps"),
+    wildcard_constraints:
+        dataset=only("hic"),
+    priority: 1  # long jobs first
     group:
         "results"
     conda:
         ENV
+    threads: side_by_side
     resources:
-        **sized(minutes_per_gb=3),
+        **sized(mb=2000, mb_per_mb=1.5, minutes=30, minutes_per_gb=60),
     params:
-        job=Job("hic_merge_maps.py", "Collecting the maps"),
+        job=Job("hic_maps.py", "Imputing and denoising", hic.MapSettings),
     shell:
         RUN_JOB
 
@@ -178,3 +158,10 @@ rule hic_figures:
         job=Job("hic_figures.py", "Drawing figures", "depth_factor", "batch", "groups"),
     shell:
         RUN_JOB
+
+
+with one_clear_error():
+    IN_PARTS = [name for name, own in DATASETS.items() if own.kind == "hic" and plan.parts(own) > 1]
+if IN_PARTS:
+
+    include: "hic_parts.smk"

@@ -14,7 +14,7 @@ rule hic_scores:
         "results"
     conda:
         ENV
-    threads: 4
+    threads: side_by_side
     resources:
         **sized(mb=2000, mb_per_mb=1.5, minutes=20, minutes_per_gb=60),
     params:
@@ -85,6 +85,7 @@ rule hic_differences:
         summary=work("difference_summary.json"),
     log:
         log_of("hic_differences"),
+    priority: 1  # long jobs first
     group:
         "results"
     conda:

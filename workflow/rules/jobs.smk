@@ -4,6 +4,7 @@ import json
 import shlex
 import subprocess
 import sys
+import threading
 from dataclasses import fields
 from functools import partial
 from pathlib import Path
@@ -11,7 +12,7 @@ from pathlib import Path
 from snakemake.io import apply_wildcards
 from snakemake.settings.types import DeploymentMethod
 
-from tensift.runs import recipe, record
+from tensift.runs import recipe, record, warm
 
 ENVS = layout.WORKFLOW / "envs"
 ENV = ENVS / "tensift.yaml"
@@ -120,3 +121,20 @@ def take_folders():
     with one_clear_error():
         for dataset in {dataset_of(job.wildcards) for job in jobs}:
             record.take_folder(folder_of(dataset), dataset.kind, targets_of(dataset))
+
+
+def warm_up():
+    """Only on Linux do the numerical libraries bear a fork."""
+    if workflow.local_exec and not USES_CONDA and sys.platform == "linux":
+        due = set(workflow.dag.needrun_jobs())
+        jobs = (job for level in workflow.dag.toposorted(due) for job in level)
+        own = (job.rule.params.get("job") for job in jobs)
+        scripts = dict.fromkeys(job.script for job in own if job and not job.python)
+        warm.start([sys.executable, LAUNCH, layout.PACKAGE], list(scripts))
+
+
+def stop_timers():
+    """Those of Snakemake's limit on the rate of jobs, which would hold up its exit for a second."""
+    for thread in threading.enumerate():
+        if isinstance(thread, threading.Timer):
+            thread.cancel()

@@ -5,6 +5,7 @@ from tensift.spikes import settings as spikes
 
 SPIKE_FIGURES = ["hypergraph", "coupling_matrix", "connections", "control", "area_map"]
 SPIKE_FIGURES += ["area_shares", "stimuli", "orders", "rasters"]
+TIMING_FIGURES = ["connections", "rasters"]
 RESULTS["spikes"] = lambda dataset: [
     *hypergraph_results(dataset),
     *["connections.tsv"] * plan.wants_connections(dataset),
@@ -132,7 +133,7 @@ rule spikes_figures:
     output:
         units=at("units.tsv"),
         areas=at("areas.tsv"),
-        figures=figures_of("spikes", SPIKE_FIGURES),
+        figures=figures_of("spikes", [name for name in SPIKE_FIGURES if name not in TIMING_FIGURES]),
     log:
         log_of("spikes_figures"),
     wildcard_constraints:
@@ -147,3 +148,13 @@ rule spikes_figures:
         job=Job("spikes_figures.py", "Drawing figures"),
     shell:
         RUN_JOB
+
+
+# A figure takes one core, so two jobs share them out.
+use rule spikes_figures as spikes_timing with:
+    output:
+        figures=figures_of("spikes", TIMING_FIGURES),
+    log:
+        log_of("spikes_timing"),
+    params:
+        job=Job("spikes_figures.py", "Drawing rasters and correlograms"),

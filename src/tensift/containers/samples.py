@@ -69,10 +69,10 @@ def save_samples(all_samples: Sequence[Samples], path: Path) -> None:
     arrays = {"described": np.frombuffer(text, np.uint8)}
     for index, samples in enumerate(all_samples):
         if not samples.x.all():
-            arrays[f"{index}.gaps"] = np.packbits(samples.x == 0, axis=1)
+            arrays[f"{index}.gaps"] = _packed(samples.x == 0)
         for name in _CODED + _LABELS:
             if (values := getattr(samples, name)) is not None:
-                stored = np.packbits(values > 0, axis=1) if name in _CODED else values
+                stored = _packed(values > 0) if name in _CODED else values
                 arrays[f"{index}.{name}"] = stored
     with path.open("wb") as file:
         np.savez(file, allow_pickle=False, **arrays)
@@ -86,12 +86,22 @@ def load_samples(path: Path) -> list[Samples]:
             for name in _CODED + _LABELS:
                 if (key := f"{index}.{name}") in arrays:
                     stored = arrays[key]
-                    values[name] = _signs(stored, len(plain["nodes"])) if name in _CODED else stored
+                    values[name] = _signs(stored) if name in _CODED else stored
             if (key := f"{index}.gaps") in arrays:
-                values["x"] *= _signs(arrays[key], len(plain["nodes"])) < 0
+                values["x"] *= _signs(arrays[key]) < 0
             all_samples.append(Samples(**values))
     return all_samples
 
 
-def _signs(packed: np.ndarray, n_nodes: int) -> NDArray[np.int8]:
-    return 2 * np.unpackbits(packed, axis=1, count=n_nodes).view(np.int8) - 1
+def _packed(flags: np.ndarray) -> np.ndarray:
+    """Node by node, as the fit reads them. A last column counts the bits that pad each node's."""
+    padding = np.full((flags.shape[1], 1), -len(flags) % 8, np.uint8)
+    return np.hstack([np.packbits(flags.T, axis=1), padding])
+
+
+def _signs(packed: np.ndarray) -> NDArray[np.int8]:
+    n_rows = 8 * (packed.shape[1] - 1) - int(packed[:, -1].max(initial=0))
+    signs = np.unpackbits(packed, axis=1, count=n_rows).view(np.int8)
+    signs += signs
+    signs -= 1
+    return signs.T

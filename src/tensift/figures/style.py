@@ -5,6 +5,8 @@ from unicodedata import bidirectional
 
 import matplotlib as mpl
 from cycler import cycler
+from fontTools import subset
+from matplotlib.backends import backend_agg, backend_pdf  # noqa: F401 - loaded with the rest
 from matplotlib.figure import Figure
 from matplotlib.font_manager import findfont, get_font
 from matplotlib.text import Text
@@ -35,7 +37,9 @@ mpl.rcParams.update(
         "text.parse_math": False,  # users' names may hold dollar signs
     }
 )
-
+# A PDF has each letter's place, so its font needs no rules of layout. Cutting those down to the
+# letters in use would be almost half of a figure's time.
+getattr(subset.Options, "_drop_tables_default", []).extend(["GDEF", "GPOS", "GSUB", "MATH"])
 
 _numbers: dict[str, str] = {}  # by name, of those that the font cannot draw
 

@@ -80,7 +80,8 @@ def fit_ising(
     else:
         from tensift.ising.default.fit import fit_default
 
-        rows = _default_rows(by_node[kept], trial_codes, stratum_codes)
+        usable = by_node if len(kept) == len(by_node) else by_node[kept]
+        rows = _default_rows(usable, trial_codes, stratum_codes)
         blocks = rows.n_trials if rows.dependent and trial_codes is None else 0
         if blocks:
             trial_codes = rows.trials

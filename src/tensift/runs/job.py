@@ -8,6 +8,7 @@ parameter that is annotated with a settings class is built from their `settings`
 import inspect
 import json
 import os
+import runpy
 import shutil
 import sys
 import tempfile
@@ -24,16 +25,19 @@ from tensift.runs.layout import REPORT, WORK
 from tensift.runs.recipe import digest
 
 
-def run(main: Callable[..., None]) -> None:
+def run(script: str) -> bool:
+    """Returns whether the job succeeded. If not, the last line of its log says why."""
     request = json.load(sys.stdin)
     progress.log_lines = True
     try:
-        _run_in_draft(main, request)
+        _run_in_draft(runpy.run_path(script)["main"], request)
     except Exception as error:
         if not isinstance(error, InputError):
             traceback.print_exc()
-        sys.exit(progress.FAILED + _cause(error))
+        print(progress.FAILED + _cause(error), file=sys.stderr)
+        return False
     print(progress.FINISHED, file=sys.stderr)
+    return True
 
 
 def _run_in_draft(main: Callable[..., None], request: dict[str, Any]) -> None:

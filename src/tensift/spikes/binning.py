@@ -71,4 +71,7 @@ def change_signs(rates: np.ndarray, axis: int) -> np.ndarray:
 
 
 def spike_signs(counts: np.ndarray) -> np.ndarray:
-    return 2 * (counts > 0).view(np.int8) - 1
+    signs = (counts > 0).view(np.int8)
+    signs += signs
+    signs -= 1
+    return signs

@@ -241,13 +241,14 @@ def _slow_coupling(
         max(1, round(settings.timescale / settings.bin)) if settings.timescale else counts.shape[2]
     )
     order, sizes = np.argsort(groups, kind="stable"), np.bincount(groups)
-    excess = np.zeros((*counts.shape[:2], ceil(counts.shape[2] / width)), np.float32)
-    for place in range(width):
-        own = counts[:, :, place::width]
-        excess[:, :, : own.shape[2]] += own
-    means = np.add.reduceat(excess[:, order], np.cumsum(sizes) - sizes, axis=1) / sizes[:, None]
-    excess = (excess - means.astype(np.float32)[:, groups]).reshape(len(counts), -1)
-    everyone = excess.sum(axis=0)
+
+    def excess_of(unit: np.ndarray) -> np.ndarray:
+        totals = np.add.reduceat(unit, np.arange(0, unit.shape[1], width), axis=1, dtype=np.float32)
+        means = np.add.reduceat(totals[order], np.cumsum(sizes) - sizes) / sizes[:, None]
+        return (totals - means.astype(np.float32)[groups]).ravel()
+
+    excess = list(thread_map(excess_of, counts))
+    everyone = sum(excess)
     return tuple(
         float(own @ others / (np.linalg.norm(own) * np.linalg.norm(others) + 1e-9))
         for own, others in ((own, everyone - own) for own in excess)

@@ -3,6 +3,7 @@
 from functools import partial
 
 import numpy as np
+from numba import njit
 
 from tensift.containers.samples import SharedSpikes
 from tensift.containers.spikes import Recording
@@ -64,17 +65,26 @@ def _sampled_trains(recording: Recording, units: np.ndarray) -> list[np.ndarray]
         starts, step = np.linspace(*span, STRETCHES, endpoint=False, retstep=True)
         edges = np.column_stack([starts, starts + kept * step]).ravel()
         trains = [np.concatenate(np.split(t, np.searchsorted(t, edges))[1::2]) for t in trains]
-    return [np.unique(train) for train in trains]
+    return [train[np.diff(train, prepend=-np.inf) > 0] for train in trains]
 
 
 def _coincidences(times: np.ndarray, owners: np.ndarray, n_units: int, lag: float) -> np.ndarray:
     """For each pair of units, how often either spikes `lag` after the other."""
     counts = np.zeros((n_units, n_units), np.int64)
-    earlier = np.arange(len(times))
-    later = np.maximum(np.searchsorted(times, times + lag - SAME_SPIKE_S), earlier + 1)
-    ends = np.searchsorted(times, times + lag + SAME_SPIKE_S, "right")
-    while (left := later < ends).any():
-        earlier, later, ends = earlier[left], later[left], ends[left]
-        np.add.at(counts.reshape(-1), owners[earlier] * n_units + owners[later], 1)
-        later += 1
+    _add_coincidences(times, owners, lag, counts)
     return counts + counts.T
+
+
+@njit(cache=True, nogil=True)
+def _add_coincidences(
+    times: np.ndarray, owners: np.ndarray, lag: float, counts: np.ndarray
+) -> None:
+    first = 0
+    for earlier in range(len(times)):
+        due = times[earlier] + lag
+        while first < len(times) and (first <= earlier or times[first] < due - SAME_SPIKE_S):
+            first += 1
+        for later in range(first, len(times)):
+            if times[later] > due + SAME_SPIKE_S:
+                break
+            counts[owners[earlier], owners[later]] += 1

@@ -6,6 +6,9 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from tensift.zits.likelihood import Array
 
+Pairs = tuple[Array, Array]  # the i and the d of some elements; they broadcast
+WIDEST_STEP = 8
+
 
 def of_second_bin(values: Array, reach: int) -> Array:
     """A band that holds `values[..., i + d]`, and zeros past the chromosome's end."""
@@ -20,6 +23,12 @@ def modelled_pairs(mappable: Array, reach: int) -> Array:
 
 def _pairs(n_bins: int, reach: int) -> tuple[Array, ...]:
     return np.nonzero(of_second_bin(np.ones(n_bins, bool), reach))
+
+
+def take_pairs(bands: Array, pairs: Pairs) -> Array:
+    """`bands[:, i, d]`, but faster."""
+    n_cells, n_bins, width = bands.shape
+    return bands.reshape(n_cells, n_bins * width).take(pairs[0] * width + pairs[1], 1, mode="wrap")
 
 
 def to_band(dense: Array, reach: int) -> Array:
@@ -43,33 +52,55 @@ def spread(bands: Array, step: int) -> Array:
 
     Steps of 1, 2, 4, ... in turn make a tent that doubles in width and keeps a height of 1.
     """
-    bands = np.ascontiguousarray(bands, np.float32)
-    smooth = np.empty_like(bands)
-    _spread(bands, step, np.empty(bands.shape[1:], np.float32), smooth)
-    return smooth
+    return bands + neighbour_sums(bands, (step,), np.ones((1, 1, bands.shape[2])))[0]
+
+
+def neighbour_sums(bands: Array, steps: tuple[int, ...], mixes: Array) -> Array:
+    """What `spread` adds to each pair, after each of `steps` in turn, mixed into a few bands.
+
+    `mixes` is (results, steps, distances).
+    """
+    bands, mixes = (np.ascontiguousarray(own, np.float32) for own in (bands, mixes))
+    sums = np.empty((len(mixes), *bands.shape), np.float32)
+    _add_neighbours(bands, np.array(steps), mixes, sums)
+    return sums
 
 
 @njit(cache=True, nogil=True)
-def _spread(bands: Array, step: int, along_second: Array, smooth: Array) -> None:
-    n_bins = len(along_second)
+def _add_neighbours(bands: Array, steps: Array, mixes: Array, sums: Array) -> None:
+    # In a frame of zeros, a step is one long loop. Rows are too short for the vector units.
+    _, n_bins, width = bands.shape
+    stride = width + WIDEST_STEP
+    first = WIDEST_STEP * stride
+    along_second = np.zeros(n_bins * stride + 2 * first, np.float32)
+    smooth = np.zeros((len(steps) + 1, len(along_second)), np.float32)
     for k in range(len(bands)):
         for i in range(n_bins):
-            _blend(bands[k, i], bands[k, i], bands[k, i], step, along_second[i])
-        for i in range(n_bins):
+            row = np.uint64(first + i * stride)
+            for d in range(np.uint64(width)):
+                smooth[0, row + d] = bands[k, i, d]
+        for level, step in enumerate(steps):
+            _blend(smooth[level], step, stride, along_second)
             # Moving the first bin up by one moves the distance down by one.
-            before = along_second[i - step] if i >= step else along_second[i, :0]
-            after = along_second[i + step] if i + step < n_bins else along_second[i, :0]
-            _blend(along_second[i], before, after, step, smooth[k, i])
+            _blend(along_second, step * (stride - 1), stride, smooth[level + 1])
+        for mix in range(len(mixes)):
+            for i in range(n_bins):
+                row = np.uint64(first + i * stride)
+                for d in range(np.uint64(width)):
+                    sums[mix, k, i, d] = 0
+                for level in range(len(steps)):
+                    for d in range(np.uint64(width)):
+                        around = smooth[level + 1, row + d] - smooth[0, row + d]
+                        sums[mix, k, i, d] += mixes[mix, level, d] * around
 
 
-@njit(cache=True, nogil=True, inline="always")
-def _blend(own: Array, farther: Array, nearer: Array, step: int, out: Array) -> None:
-    half = np.float32(0.5)
-    for d in range(len(own)):
-        out[d] = own[d]
-    source = farther[step:]
-    for d in range(len(source)):
-        out[d] += half * source[d]
-    target = out[step:]
-    for d in range(len(nearer) - step):
-        target[d] += half * nearer[d]
+@njit(cache=True, nogil=True)
+def _blend(values: Array, shift: int, stride: int, out: Array) -> None:
+    first = WIDEST_STEP * stride
+    before, own, after = values[first - shift :], values[first:], values[first + shift :]
+    inside = out[first:-first]
+    for place in range(len(inside)):
+        inside[place] = own[place] + np.float32(0.5) * (before[place] + after[place])
+    for end in range(stride, len(inside) + 1, stride):
+        for place in range(WIDEST_STEP):
+            inside[np.uint64(end - WIDEST_STEP + place)] = 0

@@ -11,7 +11,7 @@ import numpy as np
 
 from tensift.containers.contacts import Contacts
 from tensift.errors import InputError
-from tensift.zits.bands import to_dense
+from tensift.zits.bands import Pairs, take_pairs, to_dense
 from tensift.zits.deeper import seen_if_deeper
 from tensift.zits.default.count_model import MARGIN
 from tensift.zits.depths import Depths
@@ -22,7 +22,7 @@ from tensift.zits.likelihood import (
     posterior_intensity,
 )
 from tensift.zits.model import FittedModel
-from tensift.zits.pixels import ALL_ROWS, Cells, cis_pixels
+from tensift.zits.pixels import ALL_ROWS, Cells, CisPixels, cis_pixels
 from tensift.zits.settings import DEPTH_FACTOR, MOST_DEPTH_FACTOR
 
 __all__ = ["CellMaps", "cell_maps", "cluster_maps", "fitted_maps", "to_dense"]
@@ -33,7 +33,7 @@ CACHED_ELEMENTS = 2**18  # cells are taken in blocks that stay in the processor'
 
 @dataclass(frozen=True, eq=False)
 class CellMaps:
-    """float32 (cells, bins, distances)."""
+    """float32 (cells, bins, distances), or (cells, pairs) for chosen pairs."""
 
     observed: Array
     intensity: Array  # λ; by default, given the cell's contacts around the pair
@@ -59,23 +59,27 @@ def cell_maps(
     distance: int | None = None,
     depth_factor: float | None = None,
     rows: slice = ALL_ROWS,
+    pairs: Pairs | None = None,
 ) -> CellMaps:
     """Maps of the cells at these positions in `contacts`, fitted or new, out to `distance` bins.
 
-    Of `rows`, the outer `MARGIN` lack some of their neighbours.
+    Of `rows`, the outer `MARGIN` lack some of their neighbours. `pairs` count from the first row.
     """
     contacts, cells = model.on_own_bins(contacts), np.asarray(cells, np.int64)
     chromosome, reach = _locate(model, chrom, distance)
-    observed = cis_pixels(contacts, chrom, cells, usable=False).band(reach + MARGIN, rows)
-    within = observed[..., : reach + 1]
-    maps = CellMaps(within.copy(), *np.zeros((4, *within.shape), np.float32))
+    pixels = cis_pixels(contacts, chrom, cells, usable=False)
+    observed = pixels.band(reach + MARGIN, rows)
+    pairs = pairs or _band(observed.shape[1], reach)
+    within = take_pairs(observed, pairs)
+    maps = CellMaps(within, *np.zeros((4, *within.shape), np.float32))
     if chromosome is None:
         maps.denoised[:] = within
         return maps
 
     factor = depth_factor_of(model, depth_factor)
     share = model.depths.by_chromosome[:, chromosome].sum() / model.depths.by_chromosome.sum()
-    for block, depths, prediction in _predictions(model, contacts, chrom, cells, observed, rows):
+    predictions = _predictions(model, contacts, chrom, cells, pixels, observed, pairs, rows)
+    for block, depths, prediction in predictions:
         count = maps.observed[block]
         maps.intensity[block], maps.dropout[block] = prediction.intensity, prediction.dropout
         maps.denoised[block] = _denoised(count, prediction)
@@ -85,18 +89,28 @@ def cell_maps(
         # A chromosome that a cell has lost would stay empty at any depth.
         kept = (depths.by_chromosome[:, chromosome] > 0) | (depths.total * share < LOST_CONTACTS)
         chance = seen_if_deeper(prediction, factor, model.deeper_slopes)
-        maps.false_zero[block] = chance * ((count == 0) & kept[:, None, None])
+        np.multiply(chance, count == 0, out=maps.false_zero[block])
+        maps.false_zero[block][~kept] = 0
     return maps
 
 
 def denoised_blocks(
-    model: FittedModel, contacts: Contacts, chrom: str, cells: Array
+    model: FittedModel,
+    contacts: Contacts,
+    chrom: str,
+    cells: Array,
+    pixels: CisPixels,
+    pairs: Pairs,
 ) -> Iterator[tuple[slice, Array]]:
-    """The denoised maps alone, of a modelled chromosome, for a few of `cells` at a time."""
-    reach = _locate(model, chrom, None)[1]
-    observed = cis_pixels(contacts, chrom, cells, usable=False).band(reach + MARGIN)
-    for block, _, prediction in _predictions(model, contacts, chrom, cells, observed):
-        yield block, _denoised(observed[block, :, : reach + 1], prediction)
+    """The denoised values alone, for a few of `cells` at a time. `pixels` are those cells'."""
+    observed = pixels.band(_locate(model, chrom, None)[1] + MARGIN)
+    predictions = _predictions(model, contacts, chrom, cells, pixels, observed, pairs)
+    for block, _, prediction in predictions:
+        yield block, _denoised(take_pairs(observed[block], pairs), prediction)
+
+
+def _band(n_bins: int, reach: int) -> Pairs:
+    return np.arange(n_bins)[:, None], np.arange(reach + 1)[None]
 
 
 def _denoised(count: Array, prediction: Prediction) -> Array:
@@ -108,15 +122,16 @@ def _predictions(
     contacts: Contacts,
     chrom: str,
     cells: Array,
+    pixels: CisPixels,
     observed: Array,
+    pairs: Pairs,
     rows: slice = ALL_ROWS,
 ) -> Iterator[tuple[slice, Depths, Prediction]]:
-    chromosome, reach = _locate(model, chrom, observed.shape[2] - 1 - MARGIN)
+    chromosome = _locate(model, chrom, None)[0]
     assert chromosome is not None
     # Checking one chromosome spares a pass over the whole genome of every fitted cell.
     known = model.fitted_positions([contacts.cells[cell] for cell in cells])
-    pixels = cis_pixels(contacts, chrom, cells)
-    totals = pixels.totals(np.zeros(pixels.n_bins, np.int64))[:, 0]
+    totals = pixels.usable_totals(model.bins.mappable[model.bins.span(chrom)])
     if np.all((known >= 0) & (model.depths.by_chromosome[known, chromosome] == totals)):
         states, depths = model.states[known], model.depths[known]
     else:
@@ -124,7 +139,7 @@ def _predictions(
 
     size = max(1, CACHED_ELEMENTS // (observed.shape[1] * observed.shape[2]))
     for block in (slice(first, first + size) for first in range(0, len(cells), size)):
-        own = states[block], depths[block], reach, observed[block], rows
+        own = states[block], depths[block], pairs, observed[block], rows
         yield block, depths[block], model.parameters.predict(chromosome, *own)
 
 
@@ -142,20 +157,21 @@ def fitted_maps(model: FittedModel, chrom: str, cells: Cells) -> Prediction:
     if chromosome is None:
         nothing = _empty_bands(model, chrom, len(cells), reach)
         return Prediction(nothing, nothing, np.inf)
-    cells = np.asarray(cells, np.int64)
+    cells, span = np.asarray(cells, np.int64), model.bins.span(chrom)
     own = model.states[cells], model.depths[cells]
-    return model.parameters.predict(chromosome, *own, reach, None)
+    return model.parameters.predict(chromosome, *own, _band(span.stop - span.start, reach), None)
 
 
 def cluster_maps(model: FittedModel, chrom: str, distance: int | None = None) -> Array:
     """(clusters, bins, distances): the intensity of each cluster's average cell."""
     chromosome, reach = _locate(model, chrom, distance)
     maps = _empty_bands(model, chrom, model.n_clusters, reach)
+    pairs = _band(maps.shape[1], reach)
     if chromosome is not None:
         for cluster, band in enumerate(maps):
             if (inside := model.labels == cluster).any():  # new cells may lack a cluster
                 members = model.states[inside], model.depths[inside]
-                band[:] = model.parameters.predict_typical(chromosome, *members, reach).intensity[0]
+                band[:] = model.parameters.predict_typical(chromosome, *members, pairs).intensity[0]
     return maps
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from tensift.containers.bins import Bins
 from tensift.containers.contacts import Contacts
 from tensift.containers.rebin import rebin
+from tensift.zits.bands import Pairs
 from tensift.zits.depths import Depths, genome_edges
 from tensift.zits.likelihood import Array, Prediction
 from tensift.zits.pixels import ALL_ROWS
@@ -65,16 +66,16 @@ class Parameters(Protocol):
         chromosome: int,
         states: Array,
         depths: Depths,
-        reach: int,
+        pairs: Pairs,
         observed: Array | None,
         rows: slice = ALL_ROWS,
     ) -> Prediction:
-        """Cells' bands; given their neighbours, if `observed` reaches further than `reach`."""
+        """Of each cell, for these pairs of `rows`; given their neighbours in `observed` bands."""
 
     def predict_typical(
-        self, chromosome: int, states: Array, depths: Depths, reach: int
+        self, chromosome: int, states: Array, depths: Depths, pairs: Pairs
     ) -> Prediction:
-        """The band of the average of these cells, which share a cluster."""
+        """For the average of these cells, which share a cluster."""
 
 
 class Outcome(NamedTuple):

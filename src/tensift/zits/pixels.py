@@ -38,6 +38,12 @@ class CisPixels:
         _add_totals(self.cell, self.distance, self.count, class_of_distance, totals)
         return totals
 
+    def usable_totals(self, mappable: Array) -> Array:
+        """Each cell's contacts between two different mappable bins."""
+        totals = np.zeros(self.n_cells)
+        _add_usable(self.cell, self.first, self.distance, self.count, mappable, totals)
+        return totals
+
     def weighted_bands(self, values: Array, weights: Array, reach: int) -> Array:
         """(columns, bins, reach + 1) sums of the pixels' `values`, with each column of weights."""
         sums = np.zeros((self.n_bins, reach + 1, weights.shape[1]), np.float32)
@@ -131,6 +137,15 @@ def _fill_band(cell: Array, first: Array, distance: Array, count: Array, band: A
 def _add_totals(cell: Array, distance: Array, count: Array, classes: Array, totals: Array) -> None:
     for t in range(len(cell)):
         totals[cell[t], classes[distance[t]]] += count[t]
+
+
+@njit(cache=True, nogil=True)
+def _add_usable(
+    cell: Array, first: Array, distance: Array, count: Array, mappable: Array, totals: Array
+) -> None:
+    for t in range(len(cell)):
+        if distance[t] and mappable[first[t]] and mappable[first[t] + distance[t]]:
+            totals[cell[t]] += count[t]
 
 
 @njit(cache=True, nogil=True)

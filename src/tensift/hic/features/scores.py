@@ -14,6 +14,7 @@ from tensift.containers.contacts import Contacts
 from tensift.hic.features.marks import blocks_of, partner_sums
 from tensift.hic.features.reference import Reference
 from tensift.parallel import thread_map
+from tensift.zits.bands import modelled_pairs
 from tensift.zits.likelihood import Array
 from tensift.zits.maps import denoised_blocks
 from tensift.zits.model import FittedModel
@@ -71,10 +72,17 @@ def _sums(
         contacts.bins.mappable[contacts.bins.span(chrom)] & np.isfinite(values[local]), local, -1
     )
     sums = np.zeros((4, len(cells), len(values)))
+    first, distance = np.nonzero(
+        modelled_pairs(local >= 0, min(model.max_distance, len(local) - 1))
+    )
+    apart = local[first] != local[first + distance]
+    pairs = first[apart], distance[apart]
+    ends = local[pairs[0]], local[pairs[0] + pairs[1]]
     for rows in blocks_of(len(cells), len(local) * min(len(local), model.max_distance) // 4):
-        for block, bands in denoised_blocks(model, contacts, chrom, cells[rows]):
-            _add_bands(bands, local, values, sums[:2, rows][:, block])
         pixels = cis_pixels(contacts, chrom, cells[rows])
+        if apart.any():
+            for block, maps in denoised_blocks(model, contacts, chrom, cells[rows], pixels, pairs):
+                _add_pairs(maps, *ends, values, sums[:2, rows][:, block])
         sums[2:, rows] = _observed(pixels, local, values)
         if model.max_distance < len(local) - 1:
             far = pixels.count * (pixels.distance > model.max_distance)
@@ -88,21 +96,19 @@ def _observed(pixels: CisPixels, local: Array, values: Array) -> Array:
 
 
 @njit(cache=True, nogil=True)
-def _add_bands(bands: Array, local: Array, values: Array, sums: Array) -> None:
-    for k in range(len(bands)):
-        for first in range(len(local)):
-            i, contacts, marks = local[first], 0.0, 0.0
-            if i < 0:
-                continue
-            for d in range(1, min(bands.shape[2], len(local) - first)):
-                j, count = local[first + d], bands[k, first, d]
-                if j > i:
-                    contacts += count
-                    marks += count * values[j]
-                    sums[0, k, j] += count
-                    sums[1, k, j] += count * values[i]
-            sums[0, k, i] += contacts
-            sums[1, k, i] += marks
+def _add_pairs(maps: Array, first: Array, second: Array, values: Array, sums: Array) -> None:
+    for k in range(len(maps)):
+        contacts = marks = 0.0  # of the first bin, while it stays the same
+        for pair in range(len(first)):
+            i, j, count = np.uint32(first[pair]), np.uint32(second[pair]), maps[k, pair]
+            contacts += count
+            marks += count * values[j]
+            sums[0, k, j] += count
+            sums[1, k, j] += count * values[i]
+            if pair + 1 == len(first) or first[pair + 1] != i:
+                sums[0, k, i] += contacts
+                sums[1, k, i] += marks
+                contacts = marks = 0.0
 
 
 def _scores(sums: Array, factors: Array) -> Array:

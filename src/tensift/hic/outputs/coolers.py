@@ -24,6 +24,7 @@ _ORIGIN = {
     "format-url": "https://github.com/open2c/cooler",
     "generated-by": f"tensift-{__version__}",
 }
+_COOLER = {"format": "HDF5::Cooler", "format-version": 3, "storage-mode": "symmetric-upper"}
 _CHUNK = 2**16
 
 
@@ -51,11 +52,17 @@ def scool_writer(
         info = _describe(bins)
         chroms, shared_bins = file["chroms"], dict(file["bins"])
         cells = file.create_group("cells")
+        # Copying a group is far quicker than setting its attributes one by one.
+        blank = file.create_group(None)
+        blank.attrs.update(info | _COOLER)
+        utf8 = h5py.h5p.create(h5py.h5p.LINK_CREATE)
+        utf8.set_char_encoding(h5py.h5t.CSET_UTF8)
         previous: tuple[NDArray[np.integer], h5py.Group] | None = None
 
         def add(name: str, pixels: PixelTable) -> None:
             nonlocal previous
-            cell = cells.create_group(hdf5_name(name))
+            h5py.h5o.copy(blank.id, b".", cells.id, (key := hdf5_name(name)).encode(), lcpl=utf8)
+            cell = cells[key]
             cell["chroms"] = chroms
             # Its own group, so that weights that the user adds to one cell stay with that cell.
             cell.create_group("bins").update(shared_bins)
@@ -64,7 +71,7 @@ def scool_writer(
             else:
                 _write_positions(cell, bins, pixels)
                 previous = pixels.bin1, cell
-            _write_values(cell, pixels, info, {**metadata, "name": name})
+            _write_values(cell, pixels, {**metadata, "name": name})
 
         yield add
         file.attrs.update(
@@ -101,7 +108,8 @@ def write_cool(
     _write_bins(group, bins)
     group["bins"].create_dataset("weight", data=weight).attrs.update(balancing)
     _write_positions(group, bins, pixels)
-    _write_values(group, pixels, _describe(bins), {})
+    _write_values(group, pixels, {})
+    group.attrs.update(_describe(bins) | _COOLER)
 
 
 def create_mcool(path: Path) -> h5py.File:
@@ -148,18 +156,12 @@ def _share_positions(group: h5py.Group, template: h5py.Group) -> None:
         group[name] = template[name]
 
 
-def _write_values(
-    group: h5py.Group, pixels: PixelTable, info: dict[str, Any], metadata: Mapping[str, Any]
-) -> None:
+def _write_values(group: h5py.Group, pixels: PixelTable, metadata: Mapping[str, Any]) -> None:
     for name, column in pixels.values.items():
         _write_column(group, f"pixels/{name}", column)
     count = pixels.values["count"]
     total = count.sum(dtype=np.promote_types(count.dtype, np.int64))
-    group.attrs.update(
-        info
-        | {"format": "HDF5::Cooler", "format-version": 3, "storage-mode": "symmetric-upper"}
-        | {"nnz": len(count), "sum": total, "metadata": json.dumps(metadata)}
-    )
+    group.attrs.update({"nnz": len(count), "sum": total, "metadata": json.dumps(metadata)})
 
 
 def _write_column(group: h5py.Group, name: str, column: NDArray[Any]) -> None:

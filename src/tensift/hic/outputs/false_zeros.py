@@ -18,9 +18,12 @@ class Tally:
     def save(self, path: Path) -> None:
         path.write_bytes(msgspec.json.encode(self))
 
+    @classmethod
+    def load(cls, path: Path) -> "Tally":
+        return msgspec.json.decode(path.read_bytes(), type=cls)
 
-def summarise_zeros(tallies: list[Path]) -> Summary:
-    parts = [msgspec.json.decode(path.read_bytes(), type=Tally) for path in tallies]
+
+def summarise_zeros(parts: list[Tally]) -> Summary:
     zeros, called, expected = (
         sum(getattr(part, name) for part in parts) for name in ("zeros", "called", "expected")
     )

@@ -66,7 +66,7 @@ def write_cluster_maps(path: Path, model: FittedModel) -> None:
     for chrom in bins.modelled_chroms:
         bands = cluster_maps(model, chrom)
         pairs[chrom] = modelled_pairs(bins.mappable[bins.span(chrom)], bands.shape[-1] - 1)
-        values.append(_take(bands, pairs[chrom]))
+        values.append(bands[:, pairs[chrom]])
     positions = _positions(bins, pairs)
     about = {"method": model.settings.method, "modelled_distance_bins": int(distance)}
     with scool_writer(path, bins, about) as add:
@@ -89,10 +89,6 @@ def _stretches(mask: NDArray[np.bool_]) -> list[slice]:
     return list(map(slice, edges[::2], edges[1::2]))
 
 
-def _take(bands: NDArray, mask: NDArray[np.bool_]) -> NDArray:
-    return bands.reshape(len(bands), -1).take(np.flatnonzero(mask), axis=1)
-
-
 def _block_maps(
     contacts: Contacts,
     model: FittedModel,
@@ -103,13 +99,13 @@ def _block_maps(
     def chrom_values() -> Iterator[list[NDArray]]:
         for chrom, mask in plan.pairs.items():
             for rows in _stretches(mask):
-                maps = cell_maps(
-                    model, contacts, chrom, cells, plan.distance, plan.depth_factor, rows
-                )
-                bands = maps.denoised, maps.false_zero, maps.intensity, maps.observed == 0
-                yield [_take(band, mask[rows]) for band in bands]
+                first, distance = np.nonzero(mask[rows])
+                where = plan.distance, plan.depth_factor, rows, (first, distance)
+                maps = cell_maps(model, contacts, chrom, cells, *where)
+                yield [maps.denoised, maps.false_zero, maps.intensity, maps.observed == 0]
 
     denoised, false_zero, intensity, zero = map(np.hstack, zip(*chrom_values(), strict=True))
+    zero &= positions[0] != positions[1]
     return [
         (
             contacts.cells[cell],
@@ -117,7 +113,7 @@ def _block_maps(
                 contacts.pixels(cell), positions, intensity[k], np.flatnonzero(false_zero[k] > 0.5)
             ),
             PixelTable(*positions, {"count": denoised[k], "false_zero": false_zero[k]}),
-            int(np.count_nonzero(zero[k] & (positions[0] != positions[1]))),
+            int(np.count_nonzero(zero[k])),
         )
         for k, cell in enumerate(cells)
     ]

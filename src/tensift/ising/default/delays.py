@@ -21,26 +21,27 @@ def delayed_pairs(rows: Rows, weights: Mapping[Edge, float]) -> set[Edge]:
         return set()
     width = np.bincount(rows.factors[rows.window_factor]).max()
     lags = np.unique(np.linspace(1, width, 8).round().astype(int))
-    same = [(rows.trials[lag:] == rows.trials[:-lag]).astype(np.float32) for lag in lags]
+    masks = [(rows.trials[lag:] == rows.trials[:-lag]).astype(np.float32) for lag in lags]
+    same = [(lag, own, own.sum()) for lag, own in zip(lags, masks, strict=True)]
+    strata = [(own, np.bincount(own)) for own in np.delete(rows.factors, rows.window_factor, 0)]
 
     @cache
     def centred(node: int) -> np.ndarray:
         values = rows.deviations(node)
-        for factor in np.delete(rows.factors, rows.window_factor or 0, axis=0):
-            values -= (np.bincount(factor, values) / np.bincount(factor)).astype(np.float32)[factor]
+        for factor, size in strata:
+            values -= (np.bincount(factor, values) / size).astype(np.float32)[factor]
         return values
 
     def stands_out(edge: Edge) -> bool:
         one, other = map(centred, edge)
         sides, squares = [], []
         for first, second in ((one, other), (other, one)):
-            products = [
-                (first[lag:] * second[:-lag] * own, own.sum())
-                for lag, own in zip(lags, same, strict=True)
-                if own.any()
-            ]
-            sides.append(np.median([values.sum() / count for values, count in products]))
-            squares += [values @ values / count for values, count in products]
+            products = (
+                (first[lag:] * second[:-lag] * own, count) for lag, own, count in same if count
+            )
+            moments = [(own.sum() / count, own @ own / count) for own, count in products]
+            sides.append(np.median([mean for mean, _ in moments]))
+            squares += [square for _, square in moments]
         excess = np.sign(weights[edge]) * (one @ other / rows.n_rows - np.array(sides))
         return bool(excess.min() > CLEAR_Z * np.sqrt(np.median(squares) / rows.n_rows))
 

@@ -152,7 +152,7 @@ class _Regression:
 
     def _centred(self, partner: int) -> np.ndarray:
         if partner not in self._partners:
-            self._partners[partner] = self.model.centred[partner][self.rows.live]
+            self._partners[partner] = self.rows.of(self.model.centred[partner])
         return self._partners[partner]
 
     def _instrument(self, partner: int, share: float) -> np.ndarray:
@@ -170,7 +170,7 @@ class _Regression:
         for edge in edges:
             members = [self._centred(other) for other in edge if other != partner]
             pull += theta[edge] * (members[0] if len(members) == 1 else np.prod(members, axis=0))
-        variance = variances_of(self.model.rows.x[partner][self.rows.live], centred)
+        variance = variances_of(self.rows.of(self.model.rows.x[partner]), centred)
         return centred + share * variance * np.tanh(pull / 2)
 
     def _null(self, edge: Edge, probe: np.ndarray) -> tuple[np.ndarray, Weights, np.ndarray]:

@@ -383,18 +383,20 @@ def _add(target: np.ndarray, multiple: np.float32, values: np.ndarray) -> None:
 @njit(cache=True, nogil=True)
 def undecided_rows(x: np.ndarray, factors: np.ndarray, live: np.ndarray) -> np.ndarray:
     """Those of `live` that are left once no stratum of theirs has only one value of `x`."""
-    before = len(x) + 1
+    before, seen = len(x) + 1, np.empty(2 * len(x), np.uint8)
     while len(live) < before:
         before = len(live)
         for factor in range(len(factors) - 1, -1, -1):
             strata = factors[factor]
-            seen = np.zeros(strata.max() + 1, np.uint8)
-            for row in live:
-                seen[strata[row]] |= 1 + (x[row] > 0)
-            kept = 0
-            for row in live:
-                live[kept] = row
-                kept += seen[strata[row]] == 3
+            seen[:] = 0
+            for place in range(len(live)):
+                row = np.uint64(live[place])
+                seen[np.uint64(2 * strata[row] + (x[row] > 0))] = 1
+            kept = np.uint64(0)
+            for place in range(len(live)):
+                live[kept] = live[place]
+                stratum = np.uint64(2 * strata[np.uint64(live[place])])
+                kept += seen[stratum] & seen[stratum + np.uint64(1)]
             live = live[:kept]
     return live.copy()
 

@@ -6,10 +6,10 @@ from standing in for its own subsets when nodes are mostly off. The regression u
 which r and its partners are known, since a gap in a partner would pass its part on to others.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import combinations
 
 import numpy as np
@@ -22,6 +22,7 @@ from tensift.progress import track
 
 RIDGE = 1 / 16  # on θ = 2w: a normal prior of sd 2 on w, which keeps a separated fit finite
 STALE_STEP = 0.5  # once log odds have moved this far, the curvature is worked out again
+KEPT_VALUES = 10**7  # rows × nodes, up to which each node's last curvature is kept
 TOLERANCE = 0.02  # twice the log likelihood that a further step would gain
 
 
@@ -37,6 +38,10 @@ class NodeFit:
     def residual(self) -> np.ndarray:
         """x less its expectation, in the node's rows."""
         return 2 * self.rows.residual(self.odds)
+
+    @cached_property
+    def squares(self) -> np.float32:
+        return self.residual @ self.residual
 
 
 @dataclass(frozen=True)
@@ -60,7 +65,9 @@ class Model:
         self.nodes = list(
             self.map(lambda node: _fields_alone(rows.of[node]), everyone, "Fitting fields")
         )
-        self.centred = self._residuals(everyone)  # x less its expectation from the strata alone
+        self.centred = _Residuals(rows).of(self.nodes)  # x less its expectation from the strata
+        self._residuals = _Residuals(rows)
+        self._curvatures: dict[int, tuple[NodeFit, Curvature]] = {}
         self.variances = mean_squares(self.centred)
         self.covariation = rows.summed(self._covariation)
         self._scored: Sequence[NodeFit | None] = [None] * rows.n_nodes
@@ -78,7 +85,6 @@ class Model:
     def with_edges(self, edges: Iterable[Edge]) -> "Model":
         """The fitted model of these hyperedges."""
         model = copy(self)
-        model.__dict__.pop("residuals", None)
         model.edges, model.nodes = frozenset(edges), list(self.nodes)
         wanted = by_node(sorted(model.edges))
         changed = sorted({node for edge in model.edges ^ self.edges for node in edge})
@@ -94,36 +100,40 @@ class Model:
 
     def features(self, node: int, edges: Iterable[Edge], own: NodeRows) -> np.ndarray:
         edges = list(edges)
-        features = np.ones((len(edges), len(own.x)), np.float32)
-        for feature, edge in zip(features, edges, strict=True):
-            for other in edge:
-                if other != node:
-                    feature *= self.rows.deviations(other, own.live)
-        return features
+        return self._fill(node, edges, own, np.empty((len(edges), len(own.x)), np.float32))
 
-    def state_features(self, node: int, own: NodeRows) -> np.ndarray:
-        """Each factor as the other nodes show it, and the first one's square."""
-        centred = self.centred[node][own.live]
-        features = np.empty((len(self.state) + bool(len(self.state)), len(centred)), np.float32)
-        for feature, factor, loading in zip(
-            features, self.state, self.loadings[node], strict=False
-        ):
-            np.subtract(factor[own.live], loading * centred, out=feature)
-        features[-1:] = features[:1] ** 2 / 4
-        return features
+    def terms(self, node: int, edges: Collection[Edge], own: NodeRows) -> np.ndarray:
+        """The features, then each factor as the other nodes show it, and the first one's square."""
+        n_shown = len(self.state) + bool(len(self.state))
+        terms = np.empty((len(edges) + n_shown, len(own.x)), np.float32)
+        if len(shown := terms[len(edges) :]):
+            np.multiply(self.loadings[node, :, None], own.of(self.centred[node]), out=shown[:-1])
+            for feature, factor in zip(shown, self.state, strict=False):
+                np.subtract(own.of(factor), feature, out=feature)
+            shown[-1] = shown[0] ** 2 / 4
+        return self._fill(node, edges, own, terms)
+
+    def _fill(self, node: int, edges: Iterable[Edge], own: NodeRows, out: np.ndarray) -> np.ndarray:
+        for feature, edge in zip(out, edges, strict=False):
+            others = (self.rows.deviations(other, own.live) for other in edge if other != node)
+            feature[:] = reduce(np.multiply, others)
+        return out
 
     def curvature(self, node: int, fit: NodeFit | None = None) -> Curvature:
-        fit = fit or self.nodes[node]
-        own = fit.rows
-        features = np.concatenate(
-            [self.features(node, fit.theta, own), self.state_features(node, own)]
+        fit, (last_fit, last) = fit or self.nodes[node], self._curvatures.get(node, (None, None))
+        if last and last_fit is fit:
+            return last
+        found = _curvature(
+            fit.rows, self.terms(node, fit.theta, fit.rows), fit.rows.weigh(fit.odds)
         )
-        return _curvature(own, features, own.weigh(fit.odds))
+        if self.rows.x.size <= KEPT_VALUES:
+            self._curvatures[node] = fit, found
+        return found
 
-    @cached_property
+    @property
     def residuals(self) -> np.ndarray:
-        """x less its expectation given the strata and all other nodes."""
-        return self.centred if self.is_empty else self._residuals(range(self.rows.n_nodes))
+        """x less its expectation given the strata and all other nodes. Related models reuse it."""
+        return self.centred if self.is_empty else self._residuals.of(self.nodes)
 
     @property
     def is_empty(self) -> bool:
@@ -132,16 +142,17 @@ class Model:
     @property
     def unexplained(self) -> np.ndarray:
         """Each node's mean squared residual."""
-        squares = np.array([fit.residual @ fit.residual for fit in self.nodes])
+        squares = np.array([fit.squares for fit in self.nodes])
         return squares / self.rows.n_rows + np.float32(1e-12)
 
     @property
     def pair_scores(self) -> np.ndarray:
         """`residuals @ centred.T`, worked out anew only for the nodes that were refitted."""
         if stale := [node for node, fit in enumerate(self.nodes) if fit is not self._scored[node]]:
-            own = self.residuals if len(stale) == len(self.nodes) else self._residuals(stale)
-            scores = self._pair_scores.copy()
-            scores[stale] = self.rows.summed(lambda part: own[:, part] @ self.centred[:, part].T)
+            own, scores = self.residuals, self._pair_scores.copy()
+            scores[stale] = self.rows.summed(
+                lambda part: own[stale, part] @ self.centred[:, part].T
+            )
             self._pair_scores, self._scored = scores, list(self.nodes)
         return self._pair_scores
 
@@ -155,7 +166,7 @@ class Model:
         if dropped := sorted(start.theta.keys() - set(edges)):
             lost = np.array([start.theta[edge] for edge in dropped], np.float32)
             odds = own.shifted(odds, -lost @ self.features(node, dropped, own))
-        features = np.concatenate([self.features(node, edges, own), self.state_features(node, own)])
+        features = self.terms(node, edges, own)
         values = np.zeros(len(features))
         known = np.r_[[start.theta.get(edge, 0.0) for edge in edges], start.response]
         values[: len(known)] = known
@@ -165,20 +176,29 @@ class Model:
         theta, wald = (dict(zip(edges, part.tolist(), strict=False)) for part in (values, z))
         return NodeFit(own, theta, values[len(edges) :], fit.odds, wald)
 
-    def _residuals(self, nodes: Sequence[int]) -> np.ndarray:
-        residuals = np.zeros((len(nodes), self.rows.n_rows), np.float32)
-
-        def fill(place: int) -> None:
-            fit = self.nodes[nodes[place]]
-            residuals[place][fit.rows.live] = fit.residual
-
-        list(self.rows.map(fill, range(len(nodes))))
-        return residuals
-
     def _covariation(self, part: slice) -> np.ndarray:
         """For each pair, the product of their variances: its score's variance, by chance."""
         variances = variances_of(self.rows.x[:, part], self.centred[:, part])
         return variances @ variances.T
+
+
+class _Residuals:
+    """One table of (nodes, rows) for a series of models, since most of their fits are the same."""
+
+    def __init__(self, rows: Rows) -> None:
+        self.rows, self.values = rows, np.zeros((rows.n_nodes, rows.n_rows), np.float32)
+        self.fits: list[NodeFit | None] = [None] * rows.n_nodes
+
+    def of(self, fits: list[NodeFit]) -> np.ndarray:
+        def fill(node: int) -> None:
+            old, fit = self.fits[node], fits[node]
+            if old and old.rows is not fit.rows:
+                self.values[node] = 0
+            self.values[node][fit.rows.live], self.fits[node] = fit.residual, fit
+
+        if stale := [node for node, fit in enumerate(fits) if fit is not self.fits[node]]:
+            list(self.rows.map(fill, stale))
+        return self.values
 
 
 def _fields_alone(rows: NodeRows) -> NodeFit:

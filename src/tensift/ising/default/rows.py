@@ -95,7 +95,8 @@ class Rows:
         for index, factor in enumerate(self.factors):
             if index == self.window_factor:
                 continue
-            spans = np.bincount(np.unique(factor * self.n_trials + self.trials) // self.n_trials)
+            cells = np.sort(factor * self.n_trials + self.trials)
+            spans = np.bincount(cells[np.diff(cells, prepend=-1) > 0] // self.n_trials)
             if (shared := spans > 1).any():
                 sizes = np.bincount(factor)[shared]
                 of_trials += np.average(1 / spans[shared], weights=sizes)
@@ -110,10 +111,12 @@ class NodeRows:
     """
 
     def __init__(self, rows: Rows, node: int, needed: Sequence[int] = ()) -> None:
-        known = np.flatnonzero(reduce(np.logical_and, rows.x[list(needed)], rows.x[node] != 0))
-        live = kernels.undecided_rows(rows.x[node], rows.factors, known.copy())
+        known = reduce(np.logical_and, rows.x[list(needed)], rows.x[node] != 0)
+        live = kernels.undecided_rows(rows.x[node], rows.factors, np.flatnonzero(known))
         # Rows that are all decided say nothing, but keep every array in shape.
-        live = live if len(live) else known if len(known) else np.zeros(1, np.int64)
+        live = (
+            live if len(live) else np.flatnonzero(known) if known.any() else np.zeros(1, np.int64)
+        )
         self.live = live if len(live) < rows.n_rows else slice(None)
         self.windows, window = NO_WINDOWS, rows.window_factor
         if window is not None:
@@ -127,6 +130,10 @@ class NodeRows:
         self._labels = (factors + self._firsts[:-1, None]).astype(np.uint32)
         sizes = np.bincount(self._labels.ravel())
         self._corrections = sizes / np.maximum(sizes - 1, 1)
+
+    def of(self, values: np.ndarray) -> np.ndarray:
+        """From a value for every row, those of these rows."""
+        return values if isinstance(self.live, slice) else values.take(self.live, mode="wrap")
 
     def residual(self, odds: np.ndarray) -> np.ndarray:
         """1 or 0 for x = +1 or -1, less its probability."""

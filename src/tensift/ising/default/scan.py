@@ -16,7 +16,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from tensift.ising.default.model import Model
 from tensift.ising.default.screen import scan_work, screened_sets
 from tensift.ising.hypergraphs import Edge, node_sets
-from tensift.parallel import thread_map
+from tensift.parallel import thread_count, thread_map
 from tensift.progress import track
 
 ROWS = 1024  # in one matrix product
@@ -33,6 +33,9 @@ class Moments:
     def __init__(self, model: Model) -> None:
         rows, centred = model.rows, model.centred
         self.screened: dict[int, np.ndarray | None] = {}  # by order, once it has been scanned
+        self.live = np.zeros((rows.n_nodes, -(-rows.n_rows // 64)), np.uint64)  # a bit for each row
+        for words, own in zip(self.live.view(np.uint8), centred, strict=True):
+            words[: -(-rows.n_rows // 8)] = np.packbits(own != 0, bitorder="little")
         lags = range(1, min(LAGS, rows.n_rows) * rows.dependent + 1)
         same = [(rows.trials[lag:] == rows.trials[:-lag]).astype(np.float32) for lag in lags]
 
@@ -78,13 +81,13 @@ def scan(model: Model, moments: Moments, order: int, floor: float, most: int) ->
 class Scanner:
     def __init__(self, model: Model, moments: Moments, order: int) -> None:
         self.scratch = threading.local()
-        self.centred = model.centred
+        self.centred, self.live = model.centred, moments.live
         # While the model is empty these are the residuals, and one product does the work of two.
         self.n_parts = 1 if model.is_empty else 2
         # Pairs need no pass over the rows. Both are worked out here, before any thread starts.
         self.residuals = model.residuals if order > 2 else self.centred
         self.pair_scores = model.pair_scores if order == 2 else None
-        self.order, self.n_rows = order, model.rows.n_rows
+        self.order, self.n_rows, self.map = order, model.rows.n_rows, model.rows.map
         unexplained = np.maximum(model.unexplained / model.variances, 0.01)
         power = (2 * order - 1) / order**2
         spread = np.sqrt(model.variances * unexplained**power)
@@ -96,19 +99,14 @@ class Scanner:
 
     def sparse_scores(self, sets: np.ndarray) -> np.ndarray:
         """A score skips the rows in which any of its nodes is decided."""
-        live = np.array(
-            [
-                np.packbits(np.pad(own != 0, (0, -len(own) % 64)), bitorder="little").view(
-                    np.uint64
-                )
-                for own in self.centred
-            ]
-        )
         scores = np.zeros(len(sets))
-        shares = [slice(first, first + SETS) for first in range(0, len(sets), SETS)]
+        step = min(SETS, len(sets) // thread_count() + 1)
+        shares = [slice(first, first + step) for first in range(0, len(sets), step)]
         list(
-            thread_map(
-                lambda own: _add_scores(self.centred, self.residuals, live, sets[own], scores[own]),
+            self.map(
+                lambda own: _add_scores(
+                    self.centred, self.residuals, self.live, sets[own], scores[own]
+                ),
                 shares,
             )
         )
@@ -217,8 +215,8 @@ def _add_scores(
     sets: np.ndarray,
     scores: np.ndarray,
 ) -> None:
-    """Of three or four nodes. A few rows at a time, so that the nodes' values stay in the cache."""
-    one = np.uint64(1)
+    """Of three or more nodes. A few rows at a time, so that the nodes' values stay in the cache."""
+    one, order = np.uint64(1), sets.shape[1]
     for start in range(0, live.shape[1], WORDS):
         for index in range(len(sets)):
             a, b, c, d = sets[index, 0], sets[index, 1], sets[index, 2], sets[index, -1]
@@ -236,10 +234,11 @@ def _add_scores(
                     mixed = (mixed + centred[a, row] * residuals[b, row]) * centred[
                         c, row
                     ] + plain * residuals[c, row]
-                    if d != c:
-                        mixed = (
-                            mixed * centred[d, row] + plain * centred[c, row] * residuals[d, row]
-                        )
+                    plain *= centred[c, row]
+                    for place in range(3, order):
+                        node = sets[index, place]
+                        mixed = mixed * centred[node, row] + plain * residuals[node, row]
+                        plain *= centred[node, row]
                     total += mixed
             scores[index] += total
 

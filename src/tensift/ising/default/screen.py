@@ -28,29 +28,32 @@ def scan_work(x: np.ndarray, order: int) -> tuple[float, bool]:
     """The time of one order's scan in operations, and whether it is screened. x: (nodes, rows)."""
     n_nodes, n_rows = x.shape
     full = 4.0 * max(n_rows, FEWEST_COUNTED_ROWS) * comb(n_nodes, order)
-    if (
-        order not in (3, 4)
-        or full < SMALL_SCAN
-        or np.count_nonzero(on := _on(x)) > BUSIEST * x.size
-    ):
+    if order not in (3, 4) or full < SMALL_SCAN:
         return full, False
-    counts = choices(on.sum(axis=0, dtype=np.uint16), order).sum() + comb(n_nodes, order)
+    in_row = np.zeros(n_rows, np.uint16)
+    for values in np.ascontiguousarray(x):
+        in_row += _on(values)
+    if in_row.sum() > BUSIEST * x.size:
+        return full, False
+    rows_with = np.bincount(in_row)
+    counts = rows_with @ choices(np.arange(len(rows_with)), order) + comb(n_nodes, order)
     screened = OPERATIONS_PER_COUNT * (counts + KEPT_PER_NODE * n_nodes * n_rows / 8)
     return min(full, screened), screened < full
 
 
-def _on(x: np.ndarray) -> np.ndarray:
-    """Where each node has its rarer value."""
-    return np.array(
-        [min(own < 0, own > 0, key=np.count_nonzero) for own in np.ascontiguousarray(x)]
-    )
+def _on(values: np.ndarray) -> np.ndarray:
+    """Where a node has its rarer value."""
+    return min(values < 0, values > 0, key=np.count_nonzero)
 
 
 def screened_sets(model: Model, order: int) -> np.ndarray:
-    on = _on(model.rows.x)
-    counts = np.array(list(map(np.count_nonzero, on)))
+    x = model.rows.x
+    counts = np.array([np.count_nonzero(_on(values)) for values in x])
     by_rate = np.argsort(counts, kind="stable")  # the rarest first leave the fewest rows
-    on, most = on[by_rate], KEPT_PER_NODE * len(on)
+    on: np.ndarray = np.empty(x.shape, bool)
+    most = KEPT_PER_NODE * len(x)
+    for own, node in zip(on, by_rate, strict=True):
+        own[:] = _on(x[node])
     is_pair = np.zeros((len(on), len(on)), bool)
     for one, other in (edge for edge in model.edges if len(edge) == 2):
         is_pair[one, other] = is_pair[other, one] = True

@@ -5,7 +5,6 @@ Every order is scanned in full, so a hyperedge is found even when no subset of i
 
 from collections import Counter
 from collections.abc import Callable, Iterable
-from functools import reduce
 from itertools import count
 from math import comb
 
@@ -87,8 +86,8 @@ class Search:
         ]
         if new:
             scanner = Scanner(self.model, self._moments, len(new[0]))
-            scores = list(self.model.rows.map(self._gauge, new))
-            rough = scanner.rough_z(np.array(new), np.array(scores))
+            sets = np.array(new, np.int32)
+            rough = scanner.rough_z(sets, scanner.sparse_scores(sets))
             self._hopeless.update(
                 edge for edge, z in zip(new, rough, strict=True) if z < LEAD_FLOOR
             )
@@ -129,27 +128,27 @@ class Search:
 
     def _test(self, edges: list[Edge], n_found: int, exact: bool = False) -> None:
         fits = {edge: [self._refits[node] for node in edge] for edge in edges}
-        gauges = {e: self._gauge(e) for e in edges if fits[e] != self._tested_on.get(e)}
+        gauges = self._gauges_of([e for e in edges if fits[e] != self._tested_on.get(e)])
         bars = {edge: self.levels.bar(edge, n_found) for edge in gauges}
         due = [edge for edge in gauges if exact or self._in_doubt(edge, gauges[edge], bars[edge])]
         for edge, evidence in weigh_evidence(self.model, due, bars).items():
             self.z[edge], self._gauges[edge] = evidence.z, gauges[edge]
             self._tested_on[edge] = fits[edge]
 
-    def _gauge(self, edge: Edge) -> float:
-        """A number that moves with the z: Wald's for a hyperedge of the model, else the score."""
-        model = self.model
-        if edge in model.edges:
-            return sum(model.nodes[node].wald[edge] for node in edge)
-        if len(edge) == 2:
-            pair_scores = model.pair_scores
-            return float(pair_scores[edge] + pair_scores[edge[::-1]])
-        scores = (
-            model.residuals[node]
-            @ reduce(np.multiply, (model.centred[i] for i in edge if i != node))
-            for node in edge
-        )
-        return float(sum(scores))
+    def _gauges_of(self, edges: list[Edge]) -> dict[Edge, float]:
+        """Numbers that move with the z: Wald's for a hyperedge of the model, else the score."""
+        model, gauges = self.model, dict.fromkeys(edges, 0.0)
+        for edge in model.edges.intersection(edges):
+            gauges[edge] = sum(model.nodes[node].wald[edge] for node in edge)
+        new = [edge for edge in edges if edge not in model.edges]
+        for order in set(map(len, new)):
+            sets = np.array(own := [edge for edge in new if len(edge) == order], np.int32)
+            if order == 2:
+                scores = (model.pair_scores + model.pair_scores.T)[*sets.T]
+            else:
+                scores = Scanner(model, self._moments, order).sparse_scores(sets)
+            gauges.update(zip(own, scores.tolist(), strict=True))
+        return gauges
 
     def _in_doubt(self, edge: Edge, gauge: float, bar: float) -> bool:
         if not self._gauges.get(edge):

@@ -17,7 +17,6 @@ from tensift.spikes.directed.shapes import WAVINESS, Correlogram, Shapes, shapes
 EFFECTIVE_SHAPES = 14  # the shapes are more, but much alike
 SCREEN = 0.7  # of the bar: a pair whose plain filters stay below this is not fitted
 LEAST_COUNTS = 10
-CLUMPING = 1.15  # bursts raise the tail of a count faster than its variance
 SAMPLED_TARGETS, SAMPLED_INPUTS = 20, 10
 RARE_WAVES = 1e-4
 LEAST_LEAD = 6.0
@@ -68,14 +67,8 @@ class Pairs:
         around[:, self.grid.reach] -= 1
         return around - around[:, : self.grid.reach // 4].mean(axis=1, keepdims=True)
 
-    def inflation(self, one: int, other: int) -> np.ndarray:
-        """Of the variance of each shape's test, by the two units' own rhythms."""
-        return np.maximum(self.shapes.clumping(self._rhythms[[one, other]]), 1.0) ** CLUMPING
-
-    def correlogram(
-        self, pre: int, post: int, inflation: np.ndarray, locked: np.ndarray | None
-    ) -> Correlogram:
-        counts = both_ways(self.counts, pre, post) / inflation.max()
+    def correlogram(self, pre: int, post: int, locked: np.ndarray | None) -> Correlogram:
+        counts = both_ways(self.counts, pre, post)
         return Correlogram(self.shapes, counts, self._rhythms[[pre, post]], locked)
 
     def locked(self, post: int) -> Callable[[int], np.ndarray]:
@@ -98,11 +91,10 @@ class Pairs:
                 :SAMPLED_INPUTS
             ]:
                 if (counts := both_ways(self.counts, pre, post)).sum() >= LEAST_COUNTS:
-                    inflation, locked = self.inflation(pre, post), locked_to(pre)
-                    misfits.append(self.correlogram(pre, post, inflation, locked).misfits())
-                    variance = (
-                        decoys**2 @ (counts + locked / SHIFTED_COPIES) + 1e-9
-                    ) * inflation.mean()
+                    own = self.correlogram(pre, post, locked := locked_to(pre))
+                    misfits.append(own.misfits())
+                    variance = decoys**2 @ (counts + locked / SHIFTED_COPIES) + 1e-9
+                    variance *= own.inflation.mean()
                     scores = np.array([counts, counts - locked]) @ decoys.T
                     squares.append(np.minimum(scores**2 / variance, 9).mean(axis=1))
         odds = np.exp((np.min(misfits, axis=1, keepdims=True) - misfits) / 2)
@@ -143,8 +135,9 @@ class _Fit:
         return effects
 
     def _test(self, pre: int, post: int, locked: np.ndarray | None = None) -> Effect | None:
-        inflation = self.pairs.inflation(pre, post)
-        synapse = self.pairs.correlogram(pre, post, inflation, locked).synapse(
+        correlogram = self.pairs.correlogram(pre, post, locked)
+        inflation = correlogram.inflation
+        synapse = correlogram.synapse(
             self.costs, self.floor**2 * self.dispersion * inflation.min() / inflation.max()
         )
         if synapse is None or synapse.lead < LEAST_LEAD:

@@ -23,6 +23,7 @@ SLOW_MS, KNOT_MS, DEAD_MS = 10.0, 5.0, 1.0
 CHAIN_ONSETS_MS, CHAIN_DECAYS_MS = (2.5, 4, 6), (6, 9)
 DECOYS_MS = (13, 16, 19)  # no synapse starts so late
 WAVINESS = (0.01, 0.06, 0.2, 0.6)  # standard deviations of the waves, over the mean count
+CLUMPING = 1.15  # bursts raise the tail of a count faster than its variance
 PEAK_COST, OPPOSITE_COST = 6.0, 12.0  # deviances that a model must gain to earn those parts
 
 
@@ -49,24 +50,35 @@ class Shapes:
     @cached_property
     def _beyond_rivals(self) -> np.ndarray:
         bells = _bell(self.lags / np.array([[1.5], [4.0]]))
-        return _apart(np.eye(len(self.lags)), np.vstack([self.background, bells]))
+        beyond = _apart(np.eye(len(self.lags)), np.vstack([self.background, bells]))
+        return beyond.astype(np.float32)
 
     @cached_property
     def filters(self) -> np.ndarray:
         """What of each synapse a background and a central peak cannot express."""
         return self.synapses @ self._beyond_rivals
 
-    def clumping(self, rhythms: np.ndarray) -> np.ndarray:
-        """The variance of each synapse's filter, over that for units without rhythms."""
-        filters = _with_echoes(self.synapses, *rhythms) @ self._beyond_rivals
-        echoed = _convolved(filters, *rhythms)
-        return np.sum(filters * echoed, axis=1) / np.sum(filters**2, axis=1)
+    def clumping(self, echoed: np.ndarray, rhythms: np.ndarray) -> np.ndarray:
+        """The variance of each `echoed` synapse's filter, over that for units without rhythms."""
+        filters = echoed @ self._beyond_rivals
+        spread = _convolved(filters, *rhythms)
+        return np.einsum("sl,sl->s", filters, spread) / np.einsum("sl,sl->s", filters, filters)
+
+    @cache  # noqa: B019 - `shapes_of` keeps every instance anyway
+    def at(self, has_dead_time: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The positions of the lags that count, and there the central and off-centre peaks."""
+        live = np.flatnonzero((abs(self.lags) > DEAD_MS) | (not has_dead_time))
+        return live, _part(self.central, live), _part(self.off_centre, live)
 
     @cached_property
     def decoy_filters(self) -> np.ndarray:
         """The same for decoys, from the lags on one side that no true synapse reaches."""
         late = _apart(self.decoys, self.background * (self.lags > SLOW_MS))
         return np.vstack([late, late[:, ::-1]])
+
+
+def _part(shapes: np.ndarray, live: np.ndarray) -> np.ndarray:
+    return shapes.take(live, axis=1).astype(np.float32, copy=False)
 
 
 def _apart(shapes: np.ndarray, others: np.ndarray) -> np.ndarray:
@@ -114,10 +126,11 @@ def _bell(distance: np.ndarray) -> np.ndarray:
 
 def _convolved(shapes: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """With the further pairs of spikes that two units' rhythms put around any one."""
-    places = np.arange(len(first))
-    echo = np.convolve(first, second)
-    echo[len(first) // 2 :][: len(first)] += first + second
-    return shapes + shapes @ echo[places - places[:, None] + len(places) - 1]
+    size, echo = len(first), np.convolve(first, second).astype(np.float32)
+    echo[size // 2 :][:size] += first + second
+    echo[size - 1] += 1
+    by_lag = np.ndarray((size, size), echo.dtype, echo, 4 * (size - 1), (-4, 4))  # Toeplitz
+    return shapes.astype(np.float32, copy=False) @ by_lag.copy()
 
 
 def _with_echoes(shapes: np.ndarray, source: np.ndarray, target: np.ndarray) -> np.ndarray:
@@ -128,7 +141,8 @@ def _with_echoes(shapes: np.ndarray, source: np.ndarray, target: np.ndarray) -> 
 class Correlogram:
     """`rhythms` are the spikes of the source and of the target around one of their own.
 
-    `locked` is the part that the stimulus explains, of any size.
+    `locked` is the part that the stimulus explains, of any size. `inflation` is that of the
+    variance of each synapse's test by the rhythms, and the counts are scaled down by the largest.
     """
 
     def __init__(
@@ -138,29 +152,26 @@ class Correlogram:
         rhythms: np.ndarray,
         locked: np.ndarray | None = None,
     ) -> None:
-        lags = shapes.lags
-        centre = counts[abs(lags) <= DEAD_MS / 2]
-        expected = len(centre) * counts[abs(lags) > SLOW_MS].mean()
+        self._shapes, self._rhythms = shapes, rhythms
+        echoed = _with_echoes(shapes.synapses, *rhythms)
+        self.inflation = np.maximum(shapes.clumping(echoed, rhythms), 1, dtype=float) ** CLUMPING
+        counts, away = counts / self.inflation.max(), abs(shapes.lags)
+        centre = counts[away <= DEAD_MS / 2]
+        expected = len(centre) * counts[away > SLOW_MS].mean()
         # A sorter's dead time leaves the lags around 0 short of spikes, and they say nothing.
-        live = (abs(lags) > DEAD_MS) | (centre.sum() >= expected - 1.5 * np.sqrt(expected))
-
-        def used(values: np.ndarray) -> np.ndarray:
-            return np.ascontiguousarray(values[..., live], float)
-
-        stiff = np.vstack(
-            [
-                shapes.background,
-                *([locked / locked.max()] if locked is not None and locked.any() else []),
-            ]
+        is_dead = bool(centre.sum() < expected - 1.5 * expected**0.5)
+        self._live, self._central, self._off_centre = shapes.at(is_dead)
+        stimulus = [locked[None] / locked.max()] if locked is not None and locked.any() else []
+        self._base = np.concatenate([shapes.background, *stimulus, shapes.waves]).take(
+            self._live, 1
         )
-        self._counts, self._base = used(counts), used(np.vstack([stiff, shapes.waves]))
-        self._sizes = shapes.synapses.sum(axis=1)
-        ridge = (np.arange(len(self._base)) >= len(stiff)) / self._counts.mean() ** 2
-        self._ridges = {level: ridge / level**2 for level in WAVINESS}
-        self._own = used(_with_echoes(shapes.synapses, *rhythms))
-        self._chains = used(_with_echoes(shapes.chains, *rhythms))
-        self._opposite = used(_with_echoes(shapes.synapses, *rhythms[::-1])[:, ::-1])
-        self._central, self._off_centre = used(shapes.central), used(shapes.off_centre)
+        self._counts, self._own = counts[self._live], _part(echoed, self._live)
+        is_wave = np.arange(len(self._base)) >= len(self._base) - len(shapes.waves)
+        self._ridge = is_wave / self._counts.mean() ** 2
+
+    @cached_property
+    def _opposite(self) -> np.ndarray:
+        return _part(_with_echoes(self._shapes.synapses, *self._rhythms[::-1])[:, ::-1], self._live)
 
     def misfits(self) -> np.ndarray:
         """How badly each of `WAVINESS` fits, as a deviance, with or without synapses."""
@@ -179,18 +190,25 @@ class Correlogram:
     def synapse(self, costs: np.ndarray, least: float) -> Synapse | None:
         """That of positive lags, if it gains `least`. `costs` are those of each of `WAVINESS`."""
         none, levels = self._central[:0], list(zip(WAVINESS, costs, strict=True))
-        opposites = (none, 0.0), (self._opposite, OPPOSITE_COST)
-        rivals = list(product(levels, [(none, 0.0), (self._central, PEAK_COST)], opposites))
+        rivals = list(product(levels, (False, True), (False, True)))
 
         @cache
         def fit(rival: int, way: str = "none") -> tuple[float, int, float]:
-            (level, cost), (peaks, peak_cost), (opposite, opposite_cost) = rivals[rival]
-            own = {"none": none, "direct": self._own, "chain": self._chains}[way]
-            deviance, shape, height = self._fit(level, peaks, own, opposite)
-            return deviance + cost + peak_cost + opposite_cost, shape, height
+            (level, cost), has_peak, has_opposite = rivals[rival]
+            own = self._own if way == "direct" else none
+            if way == "chain":
+                own = _part(_with_echoes(self._shapes.chains, *self._rhythms), self._live)
+            deviance, shape, height = self._fit(
+                level,
+                self._central if has_peak else none,
+                own,
+                self._opposite if has_opposite else none,
+            )
+            cost += has_peak * PEAK_COST + has_opposite * OPPOSITE_COST
+            return deviance + cost, shape, height
 
         # Most pairs gain little even beside the few rivals that suit them best.
-        central = [n for n, own in enumerate(rivals) if len(own[1][0]) and not len(own[2][0])]
+        central = [n for n, own in enumerate(rivals) if own[1:] == (True, False)]
         without, nearest = min((fit(rival)[0], n) for n, rival in enumerate(central))
         hopeful = central[max(nearest - 1, 0) : nearest + 1]
         if without - min(fit(rival, "direct")[0] for rival in hopeful) < least / 2:
@@ -201,8 +219,8 @@ class Correlogram:
         # synapse of the wrong sign. So the sign is that of the best model that lacks one of them.
         sign = min(
             own
-            for own, ((level, _), _, (opposite, _)) in zip(fits, rivals, strict=True)
-            if level == WAVINESS[0] or not len(opposite)
+            for own, ((level, _), _, has_opposite) in zip(fits, rivals, strict=True)
+            if level == WAVINESS[0] or not has_opposite
         )[2]
         cost, shape, height = min(own for own in fits if own[2] * sign >= 0)
         if without - cost < least:
@@ -214,7 +232,8 @@ class Correlogram:
         # Waves can deepen a synapse that fits no shape well, so the stiffest model bounds its size.
         _, stiff_shape, stiff = self._fit(WAVINESS[0], self._central, self._own, none)
         extra, bound = (
-            own * self._sizes[place] for own, place in ((height, shape), (stiff, stiff_shape))
+            own * self._shapes.synapses[place].sum()
+            for own, place in ((height, shape), (stiff, stiff_shape))
         )
         extra = min(extra, bound, key=abs) if extra * bound > 0 else extra
         return Synapse(without - cost, shape, extra, min(shifted + PEAK_COST, chained) - cost)
@@ -228,4 +247,6 @@ class Correlogram:
     def _fit(
         self, waviness: float, peaks: np.ndarray, own: np.ndarray, opposite: np.ndarray
     ) -> tuple[float, int, float]:
-        return fit_shapes(self._counts, self._base, self._ridges[waviness], (own, opposite, peaks))
+        return fit_shapes(
+            self._counts, self._base, self._ridge / waviness**2, (own, opposite, peaks)
+        )

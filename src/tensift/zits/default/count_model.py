@@ -5,13 +5,13 @@ pair, shrunk to 1. The pair itself is left out of the ratio, so the likelihood i
 counts, and it can choose the shrinkage. Every parameter varies smoothly with distance.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
-from tensift.zits.bands import spread
+from tensift.zits.bands import Pairs, neighbour_sums, take_pairs
 from tensift.zits.default.mean_maps import Means
 from tensift.zits.depths import interpolation
 from tensift.zits.likelihood import Array, Prediction, dropout_of, log1p
@@ -33,28 +33,35 @@ class Context(NamedTuple):
     near_observed: list[Array]  # one for each neighbourhood
     near_expected: list[Array]
 
+    def at(self, pairs: Pairs) -> "Context":
+        """From bands, for some of their pairs."""
+        means = (take_pairs(own, pairs) if own.ndim == 3 else own for own in self[:3])
+        depth = self.log_depth.reshape(-1, *[1] * pairs[1].ndim)
+        near = ([take_pairs(own, pairs) for own in sums] for sums in self[-2:])
+        return Context._make([*means, pairs[1], depth, *near])
 
-def context_of(means: Means, depth: Array, observed: Array | None) -> Context:
-    """For (cells, bins, distances) bands. Without `observed`, there are no neighbourhoods."""
+
+def context_of(
+    means: Means, depth: Array, observed: Array | None, trust: Array | None = None
+) -> Context:
+    """For (cells, bins, distances) bands. Without `observed`, there are no neighbourhoods.
+
+    With their `trust` at each distance, they are merged into one.
+    """
     expected = means.expected
-    log_depth = np.log(depth + 1e-6).astype(np.float32)[:, None, None]
-    alone = Context(*means, np.arange(expected.shape[2]), log_depth, [], [])
+    log_depth, width = np.log(depth + 1e-6).astype(np.float32)[:, None, None], expected.shape[2]
+    alone = Context(*means, np.arange(width), log_depth, [], [])
     if observed is None:
         return alone
     # Weights keep a few large counts beside the diagonal from deciding the ratio.
     weight = (expected > 0) / (1 + expected)
-    return alone._replace(
-        near_observed=_neighbour_sums(observed[..., : expected.shape[2]] * weight),
-        near_expected=_neighbour_sums(expected * weight),
+    mixes = (
+        np.eye(len(STEPS))[..., None].repeat(width, 2) if trust is None else trust[None, :, :width]
     )
-
-
-def _neighbour_sums(bands: Array) -> list[Array]:
-    sums, smooth = [], bands
-    for step in STEPS:
-        smooth = spread(smooth, step)
-        sums.append(smooth - bands)
-    return sums
+    return alone._replace(
+        near_observed=list(neighbour_sums(observed[..., :width] * weight, STEPS, mixes)),
+        near_expected=list(neighbour_sums(expected * weight, STEPS, mixes)),
+    )
 
 
 @cache
@@ -85,11 +92,14 @@ class CountModel:
     def local_totals(self, context: Context) -> tuple[Array, Array]:
         """Observed and expected contacts around each pair, each with a prior of one."""
         trust = np.exp(self.at(self.log_trust[: len(context.near_observed)], context))
-        observed, expected = np.ones_like(context.expected), np.ones_like(context.expected)
-        for index, weight in enumerate(trust):
-            observed += weight * context.near_observed[index]
-            expected += weight * context.near_expected[index]
+        one = np.broadcast_to(np.float32(1), context.expected.shape)
+        observed, expected = (sum(map(np.multiply, trust, sums), one) for sums in context[-2:])
         return observed, expected
+
+    def merged(self, reach: int) -> tuple[Array, "CountModel"]:
+        """The `trust` for `context_of`, and the model of the one neighbourhood that results."""
+        trust = np.exp(self.log_trust @ knot_weights(reach).T)
+        return trust, replace(self, log_trust=np.zeros((1, len(KNOTS))))
 
     def dropout(self, context: Context) -> Array:
         if self.logit_kept is None:

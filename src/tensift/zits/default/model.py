@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tensift.containers.contacts import Contacts
+from tensift.zits.bands import Pairs
 from tensift.zits.default.clusters import tempered, without_state
 from tensift.zits.default.count_model import MARGIN, Context, CountModel, context_of
 from tensift.zits.default.cycle import Ring
@@ -52,6 +53,7 @@ class MeanModel:
         reach: int,
         observed: Array | None,
         rows: slice = ALL_ROWS,
+        trust: Array | None = None,
     ) -> Context:
         """Bands out to `reach`, or as far as the maps go."""
         maps = self.maps[chromosome]
@@ -59,7 +61,7 @@ class MeanModel:
         means = maps.of_cells(
             (cells.positions - self.origin) @ self.to_factors, cells.half, rates, rows
         )
-        return context_of(means, self.offsets.depth(cells.depths), observed)
+        return context_of(means, self.offsets.depth(cells.depths), observed, trust)
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,16 +120,16 @@ class DefaultParameters:
         chromosome: int,
         states: Array,
         depths: Depths,
-        reach: int,
+        pairs: Pairs,
         observed: Array | None,
         rows: slice = ALL_ROWS,
     ) -> Prediction:
-        return self._predict(chromosome, self._placed(states, depths), reach, observed, rows)
+        return self._predict(chromosome, self._placed(states, depths), pairs, observed, rows)
 
     def predict_typical(
-        self, chromosome: int, states: Array, depths: Depths, reach: int
+        self, chromosome: int, states: Array, depths: Depths, pairs: Pairs
     ) -> Prediction:
-        return self._predict(chromosome, self._placed(states, depths).average(), reach, None)
+        return self._predict(chromosome, self._placed(states, depths).average(), pairs, None)
 
     def _placed(self, states: Array, depths: Depths) -> PlacedCells:
         positions = self.mixture.likely_positions(
@@ -139,15 +141,15 @@ class DefaultParameters:
         self,
         chromosome: int,
         cells: PlacedCells,
-        reach: int,
+        pairs: Pairs,
         observed: Array | None,
         rows: slice = ALL_ROWS,
     ) -> Prediction:
         if observed is None:  # no zero is being judged, so all cells' maps may serve
             cells = replace(cells, half=np.full(len(cells.half), NO_HALF))
         own = observed if len(self.counts.log_trust) else None
-        context = self.means.context(chromosome, cells, reach + MARGIN, own, rows)
-        intensity, dropout, size = self.counts.predict(context)
-        dropout = dropout * (context.expected > 0)
-        within = np.s_[..., : reach + 1]
-        return Prediction(intensity[within], dropout[within], np.asarray(size)[within])
+        reach = int(pairs[1].max()) + MARGIN
+        trust, counts = self.counts.merged(reach)
+        context = self.means.context(chromosome, cells, reach, own, rows, trust).at(pairs)
+        intensity, dropout, size = counts.predict(context)
+        return Prediction(intensity, dropout * (context.expected > 0), size)

@@ -8,7 +8,7 @@ import numpy as np
 from tensift.containers.contacts import Contacts
 from tensift.errors import InputError
 from tensift.parallel import thread_map
-from tensift.zits.bands import modelled_pairs, to_band
+from tensift.zits.bands import Pairs, modelled_pairs, take_pairs, to_band
 from tensift.zits.depths import Depths
 from tensift.zits.likelihood import Array, Prediction, count_constant, count_terms, dropout_of
 from tensift.zits.mixture import softmax
@@ -109,26 +109,29 @@ class PaperParameters:
         chromosome: int,
         states: Array,
         depths: Depths,
-        reach: int,
+        pairs: Pairs,
         observed: Array | None,
         rows: slice = ALL_ROWS,
     ) -> Prediction:
-        """Cells' bands, which are those of their clusters. An empty cell has none."""
+        """Cells have the values of their clusters. An empty cell has none."""
+        reach = int(pairs[1].max())
         clusters, of_cell = np.unique(states["log_likelihood"].argmax(axis=1), return_inverse=True)
         factors = self.factors[chromosome].of_clusters(clusters)
         modelled = (
             modelled_pairs(self.mappable[chromosome], reach) & (depths.total > 0)[:, None, None]
         )
         intensity, dropout = (
-            to_band(dense.astype(np.float32), reach)[of_cell] * modelled
+            take_pairs(
+                (to_band(dense.astype(np.float32), reach)[of_cell] * modelled)[:, rows], pairs
+            )
             for dense in (factors.intensity(), factors.dropout())
         )
-        return Prediction(intensity[:, rows], dropout[:, rows], np.inf)
+        return Prediction(intensity, dropout, np.inf)
 
     def predict_typical(
-        self, chromosome: int, states: Array, depths: Depths, reach: int
+        self, chromosome: int, states: Array, depths: Depths, pairs: Pairs
     ) -> Prediction:
-        return self.predict(chromosome, states[:1], depths[:1], reach, None)
+        return self.predict(chromosome, states[:1], depths[:1], pairs, None)
 
 
 def orthonormal_basis(n_loci: int, n_basis: int, kind: str = "spline") -> Array:
