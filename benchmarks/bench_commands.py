@@ -58,7 +58,7 @@ def commands_small():
     """Whole commands on small inputs.
 
     Wall time on two cores, the best of three runs into new folders, beside a bare Snakemake run of
-    one empty job. Both include a second that Snakemake idles before it exits.
+    one empty job, which includes a second that Snakemake idles before it exits.
     The inputs are the demo's two files and the Supreme Court votes. The Python figure
     is a new process that imports, reads and fits, and writes nothing.
     """
@@ -86,7 +86,7 @@ def commands_small():
     with tempfile.TemporaryDirectory() as cache, mock.patch.dict(os.environ, NUMBA_CACHE_DIR=cache):
         first = from_scratch(WORKFLOW).wall_s
     yield Row(
-        "The demo's first run, which compiles", f"{first:.0f} s", "about a minute", first <= 75
+        "The demo's first run, which compiles", f"{first:.0f} s", "under a minute", first < 60
     )
 
 

@@ -1,12 +1,14 @@
 """Threads over kernels that release the GIL. One thread count governs these and BLAS."""
 
 import os
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import lru_cache
 from typing import TypeVar
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -27,7 +29,7 @@ def thread_map(function: Callable[[Item], Result], items: Iterable[Item]) -> Ite
     if threads == 1:
         yield from map(function, items)
         return
-    with threadpool_limits(1), ThreadPoolExecutor(threads) as pool:
+    with _libraries(len(sys.modules)).limit(limits=1), ThreadPoolExecutor(threads) as pool:
         pending: deque[Future[Result]] = deque()
         for item in items:
             pending.append(pool.submit(function, item))
@@ -35,3 +37,9 @@ def thread_map(function: Callable[[Item], Result], items: Iterable[Item]) -> Ite
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
+
+
+@lru_cache(maxsize=1)
+def _libraries(n_modules: int) -> ThreadpoolController:
+    """Finding them takes milliseconds, and only an import can add one."""
+    return ThreadpoolController()

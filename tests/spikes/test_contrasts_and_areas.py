@@ -127,6 +127,15 @@ def test_candidates_and_findings_are_those_of_a_plain_count():
     assert np.mean((rates.low <= rates.expected) & (rates.expected <= rates.high)) >= 0.9
 
 
+def test_one_sessions_map_stars_an_excess_and_seldom_anything_else():
+    def starred(seed, excess):
+        cells = area_rates(*session(seed, excess)).cells()
+        return {",".join(areas) for areas, (_, star) in cells.items() if star}
+
+    assert sum(bool(starred(seed, 0)) for seed in range(100)) <= 5
+    assert sum(starred(seed, 8) == {"CA1,LP"} for seed in range(20)) >= 16
+
+
 @pytest.mark.parametrize(("excess", "expected"), [(0, []), (2, ["CA1,LP"])])
 def test_a_study_finds_an_excess_and_does_not_take_high_rates_for_one(tmp_path, excess, expected):
     files = {str(seed): tmp_path / f"{seed}.tsv" for seed in range(12)}

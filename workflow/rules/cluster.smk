@@ -45,6 +45,16 @@ def side_by_side(wildcards):
     return min(max((workflow.cores if workflow.local_exec else CLUSTER_CORES) // 2, 1), 4)
 
 
+def unless_small_trains(threads):
+    """A small recording's fit and its connections run side by side."""
+
+    def chosen(wildcards):
+        is_small = workflow.local_exec and plan.has_small_trains(dataset_of(wildcards))
+        return side_by_side(wildcards) if is_small else threads(wildcards)
+
+    return chosen
+
+
 def megabytes(paths):
     return sum(Path(path).stat().st_size for path in paths if Path(path).exists()) / 1e6
 

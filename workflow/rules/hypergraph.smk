@@ -16,9 +16,10 @@ rule ising_fit:
         fit=work("fits/{part}.json"),
     log:
         log_of("ising_fit-{part}"),
+    priority: 1  # long jobs first
     conda:
         ENV
-    threads: all_cores
+    threads: unless_small_trains(all_cores)
     resources:
         **sized(mb=3000, mb_per_mb=20, minutes=60, minutes_per_gb=600),
     params:
@@ -65,7 +66,7 @@ rule ising_contrast:
         log_of("ising_contrast"),
     wildcard_constraints:
         dataset=only("spikes", "ising"),
-    priority: 1  # so that an unknown group is refused before the fit
+    priority: 2  # so that an unknown group is refused before the fit
     conda:
         ENV
     threads: all_cores

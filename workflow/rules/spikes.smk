@@ -86,6 +86,7 @@ rule spikes_preprocess:
         log_of("spikes_preprocess"),
     wildcard_constraints:
         dataset=only("spikes"),
+    priority: 1  # so that the fit is ready when the connections start
     group:
         "prepare"
     conda:
@@ -110,7 +111,7 @@ rule spikes_connections:
         log_of("spikes_connections"),
     conda:
         ENV
-    threads: 4
+    threads: unless_small_trains(lambda wildcards: 4)
     resources:
         **sized(mb=2000, mb_per_mb=1.5, minutes_per_gb=30),
     params:

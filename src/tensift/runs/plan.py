@@ -24,6 +24,7 @@ _FILES_IN_A_PART = 2000
 _MOST_PARTS = 64
 _MB_OF_A_SESSION = 2500
 _MB_OF_SPIKES, _MOST_FITS = 100, 16
+_MB_OF_SHORT_JOBS = 50
 # Snakemake checks each declared input for each job. Beyond this, a digest alone watches them.
 _MOST_DECLARED = 100
 _settled_digest = cache(files_digest)
@@ -149,6 +150,12 @@ def wants_pooling(dataset: Dataset) -> bool:
 
 def wants_features(dataset: Dataset) -> bool:
     return dataset.values["features"] is not False
+
+
+def has_small_trains(dataset: Dataset) -> bool:
+    """Whether its fit and its search for connections are both too short to use many threads."""
+    is_binned = any(path.suffix == ".npz" for path in sources(dataset))
+    return wants_connections(dataset) and not is_binned and source_mb(dataset) < _MB_OF_SHORT_JOBS
 
 
 def wants_connections(dataset: Dataset) -> bool:

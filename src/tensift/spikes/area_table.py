@@ -7,14 +7,16 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy.special import betainc
 
 from tensift.containers.samples import Samples
 from tensift.hypergraph.outputs import Hypergraph, Results
 from tensift.ising.result import IsingFit, join_names
 from tensift.results import write_table
-from tensift.significance import wilson
+from tensift.significance import passing, wilson
 from tensift.spikes.areas import area_group, in_order, node_areas
 
+LEVEL = 0.05
 MOST_SETS = 100_000  # of one order; beyond, areas are merged into their divisions
 POWERS = np.linspace(0, 3, 31)  # of its units' rates, by which a candidate's chance may grow
 USUAL_POWER = 0.5  # the mean of a prior of sd 1, which matters when findings are few
@@ -27,6 +29,7 @@ class AreaRates:
     stimulus: str
     order: int
     sets: list[tuple[str, ...]]
+    in_excess: np.ndarray  # beyond `expected`, at `LEVEL` over all the sets
     candidates: np.ndarray
     findings: np.ndarray
     ratio: np.ndarray
@@ -35,10 +38,7 @@ class AreaRates:
     expected: np.ndarray  # the ratio, were the findings spread by the units' rates alone
 
     def cells(self) -> dict[tuple[str, ...], tuple[float, bool]]:
-        """Each set's ratio, and whether its interval lies above the expected one."""
-        return dict(
-            zip(self.sets, zip(self.ratio, self.low > self.expected, strict=True), strict=True)
-        )
+        return dict(zip(self.sets, zip(self.ratio, self.in_excess, strict=True), strict=True))
 
 
 def area_rates(samples: Samples, fit: IsingFit, order: int) -> AreaRates:
@@ -74,11 +74,16 @@ def area_rates(samples: Samples, fit: IsingFit, order: int) -> AreaRates:
     for index in np.unique(where):
         clumping[index] = _clumping(edges[where == index], sets[index], area, candidates[index])
     expected = len(edges) * chances / chances.sum() / candidates
+    # The binomial tail of the independent findings that the count is worth.
+    tails = betainc(
+        findings / clumping, (candidates - findings) / clumping + 1, expected.clip(0, 1)
+    )
     named = [tuple(names[index] for index in own) for own in sets.tolist()]
     return AreaRates(
         samples.name,
         order,
         named,
+        passing(np.where(findings > 0, tails, 1), len(sets), LEVEL, "fwer"),
         candidates.astype(np.int64),
         findings,
         ratio,
@@ -111,7 +116,7 @@ def all_area_rates(results: Results) -> list[AreaRates]:
 
 
 def write_area_table(path: Path, rates: list[AreaRates]) -> None:
-    numbers = [field.name for field in fields(AreaRates)][3:]
+    numbers = [field.name for field in fields(AreaRates)][4:]
     table: dict[str, list[Any]] = {
         name: [] for name in ("stimulus", "order", "areas", *numbers, "divisions")
     }

@@ -1,5 +1,6 @@
 """From a recording to rows of ±1 for each stimulus, with their strata and a shuffled control."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from math import ceil
 from typing import Any
@@ -189,12 +190,17 @@ def _with_rows(
     rng = np.random.default_rng(settings.random_state)
     shuffles = [shuffled_within(groups, rng) for _ in counts]
 
-    def code(unit: int) -> tuple[np.ndarray, np.ndarray]:
-        return _signs(counts[unit], shuffles[unit], trials, settings)
+    def coded(orders: Sequence[np.ndarray | slice]) -> np.ndarray:
+        def code(unit: int) -> np.ndarray:
+            return _signs(counts[unit][orders[unit]], trials, settings)
 
-    signs, control = map(np.array, zip(*thread_map(code, range(len(counts))), strict=True))
+        return np.array(list(thread_map(code, range(len(counts)))))
+
+    signs = coded([slice(None)] * len(counts))
     trial, position = np.divmod(np.arange(signs[0].size), signs.shape[2])
-    signs, control = signs.reshape(len(counts), -1), control.reshape(len(counts), -1)
+    signs = signs.reshape(len(counts), -1)
+    # With windows, the control is made from the rows themselves.
+    control = coded(shuffles).reshape(signs.shape) if windows is None else signs
     samples = replace(samples, rows_total=len(trial))
     if settings.method == "paper":
         x, shuffled = (rows[:, rows.all(axis=0)][:, ::thin].T for rows in (signs, control))
@@ -202,7 +208,8 @@ def _with_rows(
         return replace(samples, x=x, control=shuffled if len(shuffled) else None, skipped=skipped)
     # The same bins are kept in every trial, so that each stratum keeps all its repeats.
     kept = (position if settings.sample == "bin" else trial) % thin == 0
-    x, shuffled = (spike_signs(rows.compress(kept, axis=1)) for rows in (signs, control))
+    if windows is None or thin > 1:
+        signs, control = (spike_signs(rows.compress(kept, axis=1)) for rows in (signs, control))
     labels, strata = _row_labels(trial[kept], position[kept], groups, trials, settings)
     if windows is not None:
         strata[:, 1] = trial[kept] * (windows[-1] + 1) + np.tile(windows, len(groups))
@@ -210,12 +217,12 @@ def _with_rows(
     if windows is not None and with_control:
         from tensift.spikes.control import moved_in_windows
 
-        moved = moved_in_windows(x.reshape(len(x), -1, len(windows)) > 0, groups, windows, rng)
-        shuffled = spike_signs(moved).reshape(x.shape)
+        moved = moved_in_windows(signs.reshape(len(signs), -1, len(windows)), groups, windows, rng)
+        control = moved.reshape(signs.shape)
     return replace(
         samples,
-        x=x.T,
-        control=shuffled.T if with_control else None,
+        x=signs.T,
+        control=control.T if with_control else None,
         trials=labels,
         strata=strata,
         slow_coupling=_slow_coupling(counts, groups, settings),
@@ -255,19 +262,13 @@ def _slow_coupling(
     )
 
 
-def _signs(
-    counts: np.ndarray, shuffle: np.ndarray, trials: ChosenTrials, settings: PreprocessSettings
-) -> tuple[np.ndarray, np.ndarray]:
-    """One unit's -1, 0 or +1, by trial and position: as recorded, and with shuffled trials."""
+def _signs(counts: np.ndarray, trials: ChosenTrials, settings: PreprocessSettings) -> np.ndarray:
+    """One unit's -1, 0 or +1, by trial and position."""
     bins = slice(None) if settings.sample == "bin" else [_fixed_bin(trials, settings)]
     if settings.codes_spikes:
-        signs = spike_signs(counts[:, bins])
-        return signs, signs[shuffle]
+        return spike_signs(counts[:, bins])
     rates = smoothed(counts, settings.smoothing / settings.bin)[:, bins]
-    if settings.sample == "bin":
-        signs = change_signs(rates, axis=1)
-        return signs, signs[shuffle]
-    return change_signs(rates, axis=0), change_signs(rates[shuffle], axis=0)
+    return change_signs(rates, axis=1 if settings.sample == "bin" else 0)
 
 
 def _fixed_bin(trials: ChosenTrials, settings: PreprocessSettings) -> int:
