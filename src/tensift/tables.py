@@ -14,6 +14,7 @@ import zlib
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
@@ -36,6 +37,7 @@ CHUNK_CELLS = 2_000_000
 TOTAL = re.compile(r"((grand )?totals?|sum):?|```", re.IGNORECASE)
 
 
+@lru_cache(maxsize=4096)
 def column_key(name: str) -> str:
     """A header less its case, spaces and punctuation: `Start Time` matches `start_time`."""
     return re.sub(r"[\W_]+", "", name.casefold())

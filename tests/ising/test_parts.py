@@ -33,6 +33,13 @@ def test_a_node_with_additive_fields_equals_logistic_regression():
     assert 1 / (1 + fit.odds) == pytest.approx(observed, abs=0.003)
 
 
+def test_the_scan_sees_nothing_left_of_a_fitted_pair_in_small_strata():
+    x = sample_ising({(0, 1): 0.3}, 3, 20_000, [-0.5, -0.5, 0], 0, sweeps=20)
+    empty = Model(Rows(x.T, None, np.arange(20_000)[None] // 10))
+    left = empty.with_edges([(0, 1)]).pair_scores[0, 1]
+    assert abs(left) < 0.01 * empty.pair_scores[0, 1]
+
+
 def test_a_pair_is_tested_like_its_two_by_two_table():
     x = sample_ising({(0, 1): 0.1}, 2, 5000, [0.2, -0.3], 0, sweeps=10)
     table = np.bincount((x > 0) @ [1, 2]).reshape(2, 2)

@@ -13,7 +13,7 @@ from tensift.runs import layout, warm
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks its jobs")
 
-LAUNCH = [sys.executable, layout.WORKFLOW / "workflow" / "launch.py", layout.PACKAGE]
+LAUNCH = [sys.executable, layout.LAUNCH, layout.PACKAGE]
 SCRIPT = """
 import json, os, time
 import numpy, threadpoolctl
@@ -36,9 +36,10 @@ def main(facts, task):
 def start_job(tmp_path, monkeypatch):
     script, endings = tmp_path / "script.py", []
     script.write_text(SCRIPT)
-    monkeypatch.setenv(warm.ADDRESS, '["", ""]')
+    monkeypatch.setenv(warm.ADDRESS, "")  # so that it is restored
+    monkeypatch.delenv(warm.ADDRESS)
     monkeypatch.setattr(warm.atexit, "register", endings.append)
-    warm.start(LAUNCH, [script])
+    warm.start()
     stop = endings[-1]
 
     def start(task):

@@ -17,7 +17,6 @@ from tensift.runs import recipe, record, warm
 ENVS = layout.WORKFLOW / "envs"
 ENV = ENVS / "tensift.yaml"
 USES_CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
-LAUNCH = layout.WORKFLOW / "workflow" / "launch.py"
 RUN_JOB = "{params.job} 2>{log:q}"
 
 
@@ -66,7 +65,7 @@ class Job:
         }
         part = int(wildcards.get("part", 0))
         label = f"{self.label}, part {part + 1}" if part else self.label
-        words = [self.interpreter(), LAUNCH, layout.PACKAGE, self.script, label]
+        words = [self.interpreter(), layout.LAUNCH, layout.PACKAGE, self.script, label]
         return f"{shlex.join(map(str, words))} <<<{shlex.quote(json.dumps(request))}"
 
 
@@ -124,13 +123,10 @@ def take_folders():
 
 
 def warm_up():
-    """Only on Linux do the numerical libraries bear a fork."""
-    if workflow.local_exec and not USES_CONDA and sys.platform == "linux":
-        due = set(workflow.dag.needrun_jobs())
-        jobs = (job for level in workflow.dag.toposorted(due) for job in level)
-        own = (job.rule.params.get("job") for job in jobs)
-        scripts = dict.fromkeys(job.script for job in own if job and not job.python)
-        warm.start([sys.executable, LAUNCH, layout.PACKAGE], list(scripts))
+    if workflow.local_exec and not USES_CONDA:
+        warm.start()
+    else:  # the command may have started a server, but a cluster's job must stay in its allocation
+        os.environ.pop(warm.ADDRESS, None)
 
 
 def stop_timers():

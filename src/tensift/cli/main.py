@@ -11,14 +11,15 @@ from tensift.cli.arguments import parse_arguments
 from tensift.cli.watch import run_calmly
 from tensift.errors import InputError
 from tensift.report.summary import Summary
-from tensift.runs import layout, plan
+from tensift.runs import layout, plan, warm
 from tensift.runs.config import Config, load_config, parse_config
 from tensift.runs.options import options
 from tensift.runs.recipe import digest
 
-# Collecting garbage among its many imports would add half a second to each run.
+# Collecting garbage among its many imports, and again at its exit, would add a second to each run.
 SNAKEMAKE = (
-    "import gc; gc.disable(); from snakemake.cli import main; gc.freeze(); gc.enable(); main()"
+    "import atexit, gc; gc.set_threshold(200_000); atexit.register(gc.freeze); "
+    "from snakemake.cli import main; main()"
 )
 
 
@@ -36,6 +37,8 @@ def main(words: Sequence[str] | None = None) -> None:
 
 
 def _run(arguments: argparse.Namespace) -> None:
+    if not arguments.profile:
+        warm.start()
     if arguments.command == "run":
         raw, config = _read_config(Path(arguments.config))
         directory = Path.cwd()

@@ -152,7 +152,7 @@ def run_calmly(command: list[str], folders: dict[str, Path], *, verbose: bool) -
 
 def _has_ended(process: subprocess.Popen[bytes]) -> bool:
     try:
-        process.wait(timeout=0.1)
+        process.wait(timeout=0.05)
     except subprocess.TimeoutExpired:
         return False
     return True

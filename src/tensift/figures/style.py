@@ -39,7 +39,7 @@ mpl.rcParams.update(
 )
 # A PDF has each letter's place, so its font needs no rules of layout. Cutting those down to the
 # letters in use would be almost half of a figure's time.
-getattr(subset.Options, "_drop_tables_default", []).extend(["GDEF", "GPOS", "GSUB", "MATH"])
+getattr(subset.Options, "_drop_tables_default", []).extend(["GDEF", "GPOS", "GSUB", "MATH", "kern"])
 
 _numbers: dict[str, str] = {}  # by name, of those that the font cannot draw
 

@@ -12,28 +12,37 @@ import select
 import socket
 import sys
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable
 from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
 from typing import NoReturn
 
 from tensift import progress
+from tensift.runs import layout
 
 ADDRESS = "TENSIFT_WARM"  # the variable with the server's interpreter and socket
 SERVE = "--serve"
+# What most runs need is loaded while Snakemake starts, or while the first jobs run.
+AHEAD = (
+    *("numpy", "pandas", "h5py", "numba", "tensift.runs.job", "scipy.special", "scipy.sparse"),
+    *("matplotlib", "tensift.figures.style", "scipy.optimize"),
+)
 
 
-def start(launch: Sequence[object], scripts: Sequence[object]) -> None:
-    """Serve the jobs of this process until it ends. `scripts` are loaded ahead, in this order."""
+def start() -> None:
+    """Serve the jobs of this process and its children, until it ends."""
     import subprocess
     import tempfile
 
+    if ADDRESS in os.environ or sys.platform != "linux":  # elsewhere, BLAS may not bear a fork
+        return
     folder = tempfile.TemporaryDirectory()  # which only this user can enter
     with socket.socket(socket.AF_UNIX) as listener, suppress(OSError):  # its path may be too long
         listener.bind(address := f"{folder.name}/jobs")
         listener.listen()
         server = subprocess.Popen(
-            [*map(str, (*launch, SERVE, listener.fileno(), *scripts))],
+            [sys.executable, layout.LAUNCH, layout.PACKAGE, SERVE, str(listener.fileno())],
             stdin=subprocess.PIPE,
             pass_fds=[listener.fileno()],
         )
@@ -45,10 +54,10 @@ def start(launch: Sequence[object], scripts: Sequence[object]) -> None:
             folder.cleanup()
 
 
-def main(script: str, label: str, *ahead: str) -> NoReturn:
+def main(script: str, label: str) -> NoReturn:
     if script == SERVE:
         with suppress(KeyboardInterrupt):
-            _serve(socket.socket(fileno=int(label)), list(ahead))
+            _serve(socket.socket(fileno=int(label)))
         os._exit(0)
     # Said before the script's imports, which can take seconds.
     print(progress.STARTED + label, file=sys.stderr, flush=True)
@@ -71,23 +80,25 @@ def _succeeds(script: str) -> bool:
         sys.stderr.flush()
 
 
-def _serve(listener: socket.socket, ahead: list[str]) -> None:
+def _serve(listener: socket.socket) -> None:
+    ahead = list(AHEAD)
     while True:
         ready = select.select([listener, sys.stdin], [], [], 0 if ahead else None)[0]
-        is_over = sys.stdin in ready
+        if is_over := sys.stdin in ready:
+            listener.close()
         with suppress(ChildProcessError):  # so that the jobs' time and memory count as the run's
             while os.waitpid(-1, 0 if is_over else os.WNOHANG)[0]:
                 pass
         if is_over:
             return
         if not ready:
-            _load(ahead.pop(0))
+            _load(import_module, ahead.pop(0))
             continue
         with listener.accept()[0] as link, link.makefile() as lines:
             streams = socket.recv_fds(link, 1, 3)[1]
             if (request := lines.readline()).endswith("\n"):
                 script, folder, environment = json.loads(request)
-                _load(script)
+                _load(runpy.run_path, script)
                 if not os.fork():
                     listener.close()
                     _take_over(link, streams, script, folder, environment)
@@ -95,12 +106,10 @@ def _serve(listener: socket.socket, ahead: list[str]) -> None:
                 os.close(stream)
 
 
-def _load(script: str) -> None:
-    """Import what the script does. If that fails, so will its job, which has a log to say why."""
+def _load(loader: Callable[[str], object], name: str) -> None:
+    """If this fails, so will the job, which has a log to say why."""
     with suppress(Exception):
-        import tensift.runs.job  # noqa: F401
-
-        runpy.run_path(script)
+        loader(name)
         if numba := sys.modules.get("numba"):  # it imports most of itself on first use
             numba.core.registry.cpu_target.target_context.refresh()
 

@@ -104,7 +104,8 @@ def find_hyperedges(
 
 def _predictable(model: Model) -> tuple[int, ...]:
     """Gaps can leave a node so few rows that any would seem to be."""
-    certain = [n for n, fit in enumerate(model.nodes) if abs(fit.residual).max() < 2 * CERTAIN]
+    misses = (abs(fit.rows.residual(fit.odds)).max() for fit in model.nodes)
+    certain = [node for node, miss in enumerate(misses) if miss < CERTAIN]
     return tuple(
         n for n in certain if not model.rows.has_gaps or len(model.nodes[n].odds) > FEW_DEGREES
     )

@@ -36,8 +36,14 @@ class NodeFit:
 
     @cached_property
     def residual(self) -> np.ndarray:
-        """x less its expectation, in the node's rows."""
-        return 2 * self.rows.residual(self.odds)
+        """x less its expectation, in the node's rows, as the fit and the tests adjust it.
+
+        Unadjusted, it would keep some of the node's terms, and bias the score of all that is alike.
+        """
+        if not self.theta and not len(self.response):
+            return 2 * self.rows.residual(self.odds)
+        weights = self.rows.weigh(self.odds)
+        return 2 * (weights.residual + weights.adjustment)
 
     @cached_property
     def squares(self) -> np.float32:

@@ -167,7 +167,8 @@ class Correlogram:
         )
         self._counts, self._own = counts[self._live], _part(echoed, self._live)
         is_wave = np.arange(len(self._base)) >= len(self._base) - len(shapes.waves)
-        self._ridge = is_wave / self._counts.mean() ** 2
+        ridge = is_wave / self._counts.mean() ** 2
+        self._ridges = {level: ridge / level**2 for level in WAVINESS}
 
     @cached_property
     def _opposite(self) -> np.ndarray:
@@ -247,6 +248,4 @@ class Correlogram:
     def _fit(
         self, waviness: float, peaks: np.ndarray, own: np.ndarray, opposite: np.ndarray
     ) -> tuple[float, int, float]:
-        return fit_shapes(
-            self._counts, self._base, self._ridge / waviness**2, (own, opposite, peaks)
-        )
+        return fit_shapes(self._counts, self._base, self._ridges[waviness], (own, opposite, peaks))
