@@ -200,7 +200,7 @@ def _with_rows(
     trial, position = np.divmod(np.arange(signs[0].size), signs.shape[2])
     signs = signs.reshape(len(counts), -1)
     # With windows, the control is made from the rows themselves.
-    control = coded(shuffles).reshape(signs.shape) if windows is None else signs
+    control = coded(shuffles).reshape(len(counts), -1) if windows is None else signs
     samples = replace(samples, rows_total=len(trial))
     if settings.method == "paper":
         x, shuffled = (rows[:, rows.all(axis=0)][:, ::thin].T for rows in (signs, control))
@@ -218,7 +218,7 @@ def _with_rows(
         from tensift.spikes.control import moved_in_windows
 
         moved = moved_in_windows(signs.reshape(len(signs), -1, len(windows)), groups, windows, rng)
-        control = moved.reshape(signs.shape)
+        control = moved.reshape(len(signs), -1)
     return replace(
         samples,
         x=signs.T,

@@ -70,7 +70,8 @@ def _from_pooled_map(contacts: Contacts, empty: Reference, guide: Floats | None)
     for chrom in contacts.bins.modelled_chroms:
         span, local = empty.bins.span(chrom), empty.local(contacts.bins, chrom)
         pixels, size = cis_pixels(contacts, chrom, sample), span.stop - span.start
-        pairs = local[pixels.first] * size + local[pixels.first + pixels.distance]
+        pairs = (local * size).take(pixels.first, mode="wrap")
+        pairs += local.take(pixels.first + pixels.distance, mode="wrap")
         counts = np.bincount(pairs, pixels.count, size**2).reshape(size, size).astype(float)
         upper, offsets = sparse.csr_array(counts), np.array([0, size])
         weight = balance(

@@ -36,8 +36,7 @@ class Result(NamedTuple):
 def compare_cells(sums: Sums, first: Array, second: Array, rng: np.random.Generator) -> Result:
     """Welch's test between two masks of the replicates, widened as far as shuffles ask."""
     excess, contacts, noise = (own[first | second] for own in sums)
-    moments = np.stack([excess, contacts, excess**2, excess * contacts, contacts**2, noise], axis=1)
-    moments = moments.reshape(len(excess), -1)
+    moments = np.hstack([excess, contacts, excess**2, excess * contacts, contacts**2, noise])
     inside, whole = 1.0 * first[first | second], moments.sum(axis=0)
 
     def tested(members: Array) -> tuple[Array, ...]:
