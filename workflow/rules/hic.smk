@@ -99,6 +99,7 @@ rule hic_tables:
         log_of("hic_tables"),
     wildcard_constraints:
         dataset=only("hic"),
+    priority: 2  # the scores wait for it
     group:
         "results"
     conda:
@@ -123,7 +124,7 @@ rule hic_maps:
         log_of("hic_maps"),
     wildcard_constraints:
         dataset=only("hic"),
-    priority: 1  # long jobs first
+    priority: 2  # long jobs first
     group:
         "results"
     conda:

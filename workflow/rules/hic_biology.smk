@@ -10,6 +10,7 @@ rule hic_scores:
         scores=at("compartments.h5ad"),
     log:
         log_of("hic_scores"),
+    priority: 2  # long jobs first
     group:
         "results"
     conda:
@@ -85,7 +86,7 @@ rule hic_differences:
         summary=work("difference_summary.json"),
     log:
         log_of("hic_differences"),
-    priority: 1  # long jobs first
+    priority: 1
     group:
         "results"
     conda:

@@ -5,6 +5,7 @@ and environment, and waits. Snakemake sees no difference, and if either one ends
 """
 
 import atexit
+import gc
 import json
 import os
 import runpy
@@ -99,6 +100,7 @@ def _serve(listener: socket.socket) -> None:
             if (request := lines.readline()).endswith("\n"):
                 script, folder, environment = json.loads(request)
                 _load(runpy.run_path, script)
+                gc.freeze()  # or a fork's collector would make it copy every page
                 if not os.fork():
                     listener.close()
                     _take_over(link, streams, script, folder, environment)

@@ -9,6 +9,7 @@ from threadpoolctl import threadpool_limits
 
 from tensift.containers.contacts import Bins, Contacts
 from tensift.errors import InputError, listing
+from tensift.parallel import thread_map
 from tensift.zits.default.clusters import FEW_CELLS
 from tensift.zits.default.fit import fit_default
 from tensift.zits.default.model import DefaultParameters
@@ -77,12 +78,14 @@ def fit_zits(
 
 def _without_silent_bins(contacts: Contacts) -> tuple[Contacts, int]:
     """Mark bins that no cell touches as unmappable. Also returns the number of usable pixels."""
-    bins, nonzero_pairs = contacts.bins, 0
-    touched = np.zeros(len(bins), bool)
-    for cells, chrom in product(contacts.blocks(), bins.modelled_chroms):
-        pixels, own = cis_pixels(contacts, chrom, cells), touched[bins.span(chrom)]
+    bins, touched = contacts.bins, np.zeros(len(contacts.bins), bool)
+
+    def touch(part: tuple[np.ndarray, str]) -> int:
+        pixels, own = cis_pixels(contacts, part[1], part[0]), touched[bins.span(part[1])]
         own[pixels.first] = own[pixels.first + pixels.distance] = True
-        nonzero_pairs += len(pixels.count)
+        return len(pixels.count)
+
+    nonzero_pairs = sum(thread_map(touch, product(contacts.blocks(), bins.modelled_chroms)))
     if not nonzero_pairs:
         raise InputError(
             "No cell has a contact between two different mappable bins of one chromosome, so there "
