@@ -45,6 +45,8 @@ def start() -> None:
         server = subprocess.Popen(
             [sys.executable, layout.LAUNCH, layout.PACKAGE, SERVE, str(listener.fileno())],
             stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
             pass_fds=[listener.fileno()],
         )
         os.environ[ADDRESS] = json.dumps([sys.executable, address])
