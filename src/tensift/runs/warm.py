@@ -124,12 +124,14 @@ def _take_over(
     try:
         from threadpoolctl import threadpool_limits
 
+        from tensift.parallel import thread_count
+
         threading.Thread(target=lambda: (link.recv(1), os._exit(1)), daemon=True).start()
         for place, stream in enumerate(streams):
             os.dup2(stream, place)
         os.chdir(folder)
         os.environ.update(environment)
-        threadpool_limits(int(environment["OMP_NUM_THREADS"]))
+        threadpool_limits(thread_count())
         if _succeeds(script):
             link.send(b".")
     finally:
