@@ -1,11 +1,12 @@
 """Pooled maps: their boundaries and loops, and the time to balance."""
 
 import csv
+import io
 import tempfile
 from pathlib import Path
 
 import numpy as np
-from harness import DATA, Row, benchmark, best_cpu_s
+from harness import DATA, HERE, Row, benchmark, best_cpu_s, peer_python, run_process
 
 
 def true_types():
@@ -56,8 +57,6 @@ def hic_boundaries():
     `nagano2017_10kb` is pooled whole. A boundary at 50 kb is right if it lies within 75 kb of the
     middle of a bulk boundary; cooltools has the same window of 500 kb. Loops are at 20 kb.
     """
-    import cooler
-    import cooltools
     import pandas as pd
 
     from tensift import read_contacts
@@ -93,9 +92,9 @@ def hic_boundaries():
         path = pooled_files(Path(folder) / "pooled")["all"]
         level, fine = Level.of(path, genome, 50_000), Level.of(path, genome, at_most=loops.COARSEST)
         found = insulation_of(level, 10)
-        theirs = cooltools.insulation(
-            cooler.Cooler(f"{path}::resolutions/50000"), [500_000]
-        ).dropna()
+        script = [peer_python("cooltools"), HERE / "peers" / "cooltools_insulation.py"]
+        table = run_process([*script, f"{path}::resolutions/50000", 500_000]).stdout
+        theirs = pd.read_csv(io.StringIO(table)).dropna()
         typical, forced = loops.typical_contacts(fine), loops.find_loops(fine)
     starts, fine_starts = (
         own.start + genome.genome_offsets[own.chrom_of_bin] for own in (level.bins, fine.bins)

@@ -40,7 +40,7 @@ def peer_python(name: str, *, no_deps: Iterable[str] = ()) -> Path:
     """The interpreter of an environment that holds `peers/<name>.txt`, built on first use."""
     folder = CACHE / f"env-{name}"
     python = folder / "bin" / "python"
-    if not (folder / "ready").exists():
+    if not (folder / "ready").exists():  # on 3.11, since several peers have no newer builds
         install = ["uv", "pip", "install", "--quiet", "--compile-bytecode", "--python", python]
         subprocess.run(["uv", "venv", "--quiet", "--clear", "--python", "3.11", folder], check=True)
         subprocess.run([*install, "-r", HERE / "peers" / f"{name}.txt"], check=True)
@@ -94,7 +94,7 @@ def on_all_cores(function: Callable[[object], object], items: Iterable[object]) 
     first, *rest = items
     results = [function(first)]  # the processes then inherit its data and compiled code
     with ProcessPoolExecutor(
-        len(os.sched_getaffinity(0)), mp_context=get_context("fork"), initializer=_one_thread
+        os.process_cpu_count(), mp_context=get_context("fork"), initializer=_one_thread
     ) as pool:
         return results + list(pool.map(function, rest))
 

@@ -19,7 +19,7 @@ from harness import BENCHMARKS, HERE
 INTRODUCTION = """\
 # Benchmarks
 
-`uv run --group benchmarks python benchmarks/run.py` rewrites this page; give names to run some.
+`uv run python benchmarks/run.py` rewrites this page; give names to run some.
 It reads the real data sets from `$TENSIFT_DATA` (see [data](data.md)), and installs each peer in an
 environment of its own. Tensift and its peers are timed in the same run.
 

@@ -45,7 +45,9 @@ def thinned_by_pair(contacts, keep, seed):
         pixels = cell.pixels._replace(counts=rng.binomial(cell.pixels.counts, share))
         return cell._replace(pixels=pixels.where(pixels.counts > 0))
 
-    return Contacts.from_cells(contacts.bins, map(thin, range(len(contacts)), contacts))
+    return Contacts.from_cells(
+        contacts.bins, map(thin, range(len(contacts)), contacts, strict=True)
+    )
 
 
 def fit_as_command(contacts, batches=None, **settings):

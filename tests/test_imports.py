@@ -1,7 +1,9 @@
 import ast
+import tomllib
 from graphlib import TopologicalSorter
 
 import pytest
+import yaml
 from running import ROOT
 
 from tensift.runs import recipe
@@ -59,3 +61,10 @@ def test_a_jobs_record_covers_every_module_that_its_script_imports():
     for script in (ROOT / "scripts").glob("*.py"):
         reached = recipe.reached_modules(script)
         assert {FILES[m] for path in reached for m in modules_of(path)} <= reached
+
+
+def test_jobs_under_conda_get_the_python_and_libraries_of_the_package():
+    wanted = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    python, _, pip = yaml.safe_load((ROOT / "envs" / "tensift.yaml").read_text())["dependencies"]
+    assert python == "python=" + (ROOT / ".python-version").read_text().strip()
+    assert pip["pip"] == [library for library in wanted if not library.startswith("snakemake")]

@@ -17,7 +17,7 @@ pytestmark = pytest.mark.filterwarnings("ignore")
 def recoded(x, code):
     try:
         numbers = check_array(x)
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         return x
     return code(numbers).round().astype(object if getattr(x, "dtype", None) == "O" else int)
 
@@ -35,7 +35,7 @@ def as_maps(x):
 def as_bits(x):
     try:
         gaps = np.isnan(check_array(x, ensure_all_finite="allow-nan"))
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         return x
     bits = recoded(np.nan_to_num(x) if gaps.any() else x, lambda numbers: 1 * (numbers > 0.5))
     return np.where(gaps, np.nan, bits) if gaps.any() else bits

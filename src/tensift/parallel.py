@@ -6,24 +6,20 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import lru_cache
-from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 
 def thread_count() -> int:
     """`OMP_NUM_THREADS`, which Snakemake sets to a job's threads, or else every usable core."""
     if requested := os.environ.get("OMP_NUM_THREADS"):
         return int(requested.split(",")[0])
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    return os.process_cpu_count() or 1
 
 
-def thread_map(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+def thread_map[Item, Result](
+    function: Callable[[Item], Result], items: Iterable[Item]
+) -> Iterator[Result]:
     """Yield `function(item)` in order, working only a few items ahead so that memory is bounded."""
     threads = thread_count()
     if threads == 1:

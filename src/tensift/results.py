@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # quoted below, or `inspect.signature` would fail
     import pandas as pd
 
 # Such text gets one more apostrophe in front. A lone sign and a plain number are no formula.
@@ -60,7 +60,7 @@ def read_own_table(path: Path) -> list[dict[str, str]]:
     return [dict(zip(header, row, strict=True)) for row in rows]
 
 
-def read_result(path: Path | str) -> "pd.DataFrame":
+def read_result(path: Path | str) -> "pd.DataFrame":  # noqa: UP037
     """Read any .tsv file of a result folder, with names as they were typed.
 
     Args:

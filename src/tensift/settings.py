@@ -13,15 +13,12 @@ from dataclasses import dataclass, fields
 from functools import cache
 from itertools import pairwise
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta
 
 from tensift.errors import InputError, suggestion
-
-Settings = TypeVar("Settings")
-Public = TypeVar("Public", bound=Callable[..., Any])
 
 # Marks a setting that names files: the workflow reruns what depends on them when they change.
 FILE = Meta(extra={"file": True})
@@ -40,7 +37,7 @@ class SeedSettings:
     """Seed of every random choice."""
 
 
-def checked(cls: type[Settings], values: Mapping[str, Any]) -> Settings:
+def checked[Settings](cls: type[Settings], values: Mapping[str, Any]) -> Settings:
     """Build `cls` from those of `values` that are its fields, checking types and bounds."""
     own = {field.name: values[field.name] for field in fields(cls) if field.name in values}  # type: ignore[arg-type]
     try:
@@ -84,7 +81,9 @@ def _class_bodies(file: str) -> dict[str, list[ast.stmt]]:
     return {node.name: node.body for node in nodes if isinstance(node, ast.ClassDef)}
 
 
-def with_settings(*classes: type, **own_defaults: Any) -> Callable[[Public], Public]:
+def with_settings[Public: Callable[..., Any]](
+    *classes: type, **own_defaults: Any
+) -> Callable[[Public], Public]:
     """Put the settings in the place of `**settings`, in a signature and in its docstring."""
     own = {field.name: field for cls in classes for field in fields(cls) if field.name != "input"}
     keywords = [

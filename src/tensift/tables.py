@@ -4,8 +4,6 @@ A table's index holds each row's number as a spreadsheet shows it, for messages.
 only to read, since many jobs need nothing but the names of columns.
 """
 
-from __future__ import annotations
-
 import csv
 import gzip
 import io

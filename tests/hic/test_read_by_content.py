@@ -1,5 +1,7 @@
+import subprocess
+import sys
+
 import cooler
-import hictkpy
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,6 +9,7 @@ from contact_files import MB, SIZES, STUDY, as_counts, binned, write_cool, write
 
 from tensift import InputError, read_contacts
 from tensift.containers.bins import Bins, modelled_by_default
+from tensift.hic.read.juicer import hictkpy
 
 ROWS = [
     (a, p // MB * MB + 137 + n, b, q // MB * MB + 911 + n)
@@ -101,6 +104,15 @@ def test_a_hic_file_gives_the_cell_of_the_cooler_that_it_was_made_from(tmp_path)
             read_contacts(own, resolution=resolution) for own in (tmp_path / "a.hic", source)
         )
         assert as_counts(ours) == as_counts(expected)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="counts threads in /proc")
+def test_the_hic_reader_leaves_no_thread_behind():
+    code = (
+        "import os, numpy, pandas; count = lambda: len(os.listdir('/proc/self/task'));"
+        "before = count(); import tensift.hic.read.juicer; print(count() - before)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "0\n"
 
 
 def test_an_mcool_whose_coarsest_level_has_one_bin_for_each_chromosome(tmp_path):

@@ -42,14 +42,14 @@ def worst_violation(x, order, lambdas):
 
 
 @pytest.mark.parametrize("order", [2, 3, 4, 5])
-def test_objective_equals_liblinear(order):
+def test_objective_equals_scikit_learns(order):
     _, x = planted(10, order, 333)
     lambdas = [0.1, 0.02, 0.05]
     for penalty, nodes in zip(lambdas, nodewise_lasso_path(x, order, lambdas), strict=True):
         for node in (0, 4, 9):
             sets, features = design(x, node, order)
             peer = LogisticRegression(
-                l1_ratio=1, C=1 / (len(x) * penalty), solver="liblinear", fit_intercept=False,
+                l1_ratio=1, alpha=len(x) * penalty, solver="newton-cd", fit_intercept=False,
                 tol=1e-9, max_iter=1000, random_state=0,
             ).fit(features, x[:, node])  # fmt: skip
             ours = np.array([nodes[node].get(s, 0.0) for s in sets])

@@ -26,7 +26,7 @@ def test_a_node_with_additive_fields_equals_logistic_regression():
     model = Model(Rows(x.T, None, strata)).with_edges([(0, 1), (0, 2, 3)])
     centred = x - x.mean(axis=0)
     design = np.column_stack([centred[:, 1], centred[:, 2] * centred[:, 3], *np.eye(4)[strata]])
-    reference = LogisticRegression(C=1e6, tol=1e-8, max_iter=500).fit(design, x[:, 0])
+    reference = LogisticRegression(alpha=1e-6, tol=1e-8, max_iter=500).fit(design, x[:, 0])
     fit = model.nodes[0]
     assert list(fit.theta.values()) == pytest.approx(reference.coef_[0, :2], abs=0.003)
     observed = expit(x[:, 0] * reference.decision_function(design))

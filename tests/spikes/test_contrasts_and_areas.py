@@ -104,7 +104,7 @@ def session(seed, excess=0, order=2):
         x=np.empty(0),
         nodes=nodes,
         areas=tuple(areas.tolist()),
-        unit_rates=tuple(map(UnitRate, nodes, areas, rates)),
+        unit_rates=tuple(map(UnitRate, nodes, areas, rates, strict=True)),
     )
     fit = IsingFit(
         method="default",

@@ -43,7 +43,7 @@ class Bins:
             object.__setattr__(self, "mappable", np.ones(len(self), np.bool_))
 
     @classmethod
-    def fixed(cls, lengths: Mapping[str, int], resolution: int) -> "Bins":
+    def fixed(cls, lengths: Mapping[str, int], resolution: int) -> Bins:
         """Cut chromosomes of these lengths into bins of one width."""
         ends = np.array(list(lengths.values()), np.int64)
         sizes = -(-ends // resolution)
@@ -107,7 +107,7 @@ class Bins:
         starts = self.genome_offsets[self.chrom_of_bin] + self.start
         return np.searchsorted(starts, self.genome_offsets[chrom] + position, side="right") - 1
 
-    def same_as(self, other: "Bins") -> bool:
+    def same_as(self, other: Bins) -> bool:
         """Whether the same numbers mean the same loci."""
         return (
             list(self._index_by_key) == list(other._index_by_key)

@@ -52,7 +52,7 @@ class Contacts:
     annotations: dict[str, dict[str, str]] = field(default_factory=dict)  # {column: {cell: text}}
 
     @classmethod
-    def from_cells(cls, bins: Bins, cells: Iterable[Cell]) -> "Contacts":
+    def from_cells(cls, bins: Bins, cells: Iterable[Cell]) -> Contacts:
         names, sizes, read = [], [0], []
         gathered = GrowingColumn(), GrowingColumn(), GrowingColumn()
         for cell in cells:
@@ -65,7 +65,7 @@ class Contacts:
         offsets = np.cumsum(sizes)
         return cls(bins, tuple(names), offsets, bin1, bin2, count, np.array(read, np.int64))
 
-    def with_records_of(self, parts: Sequence["Contacts"]) -> "Contacts":
+    def with_records_of(self, parts: Sequence[Contacts]) -> Contacts:
         """These cells, with the drops, notes and annotations of the parts that they came from."""
         dropped: Counter[str] = Counter()
         annotations: dict[str, dict[str, str]] = {}
@@ -131,7 +131,7 @@ class Contacts:
         share = 4 * np.cumsum(sizes) // columns.MOST_IN_MEMORY
         return np.split(chosen, np.flatnonzero(np.diff(share)) + 1)
 
-    def select(self, cells: Chosen) -> "Contacts":
+    def select(self, cells: Chosen) -> Contacts:
         """Some of the cells. A slice copies no pixel.
 
         Args:
@@ -149,7 +149,7 @@ class Contacts:
     def _cell(self, index: int) -> Cell:
         return Cell(self.cells[index], self.pixels(index), int(self.contacts_read[index]))
 
-    def _range(self, first: int, stop: int) -> "Contacts":
+    def _range(self, first: int, stop: int) -> Contacts:
         offsets = self.cell_offsets[first : stop + 1]
         own = slice(offsets[0], offsets[-1])
         return replace(
@@ -190,7 +190,7 @@ class Contacts:
             _write(file, self)
 
     @classmethod
-    def load(cls, path: Path | str) -> "Contacts":
+    def load(cls, path: Path | str) -> Contacts:
         """Open saved cells. Pixels are memory-mapped: only those that are used are read.
 
         Args:

@@ -16,7 +16,7 @@ class Pixels(NamedTuple):
     bin2: NDArray[np.integer]
     counts: NDArray[np.integer]
 
-    def where(self, keep: NDArray[np.bool_] | slice) -> "Pixels":
+    def where(self, keep: NDArray[np.bool_] | slice) -> Pixels:
         return Pixels(self.bin1[keep], self.bin2[keep], self.counts[keep])
 
     def total(self) -> int:
@@ -30,11 +30,11 @@ class Pixels(NamedTuple):
         return keys
 
     @classmethod
-    def from_keys(cls, keys: NDArray[np.int64], counts: NDArray[np.integer]) -> "Pixels":
+    def from_keys(cls, keys: NDArray[np.int64], counts: NDArray[np.integer]) -> Pixels:
         mask = (1 << BIN_BITS) - 1
         return cls((keys >> BIN_BITS) & mask, keys & mask, counts)
 
-    def tidy(self) -> "Pixels":
+    def tidy(self) -> Pixels:
         """Sorted, in the upper triangle, and with repeats summed."""
         bin1, bin2, _ = self
         same_row, next_row = bin1[1:] == bin1[:-1], bin1[1:] > bin1[:-1]

@@ -53,7 +53,7 @@ class Samples:
     notes: tuple[str, ...] = ()  # sentences for the report
     skipped: str = ""  # why there is nothing to fit, as a sentence
 
-    def select(self, rows: np.ndarray) -> "Samples":
+    def select(self, rows: np.ndarray) -> Samples:
         own = {name: getattr(self, name) for name in _CODED + _LABELS}
         return replace(self, **{name: v[rows] for name, v in own.items() if v is not None})
 

@@ -22,7 +22,7 @@ class Presentations:
     def __len__(self) -> int:
         return len(self.id)
 
-    def select(self, rows: np.ndarray) -> "Presentations":
+    def select(self, rows: np.ndarray) -> Presentations:
         return Presentations(**{name: column[rows] for name, column in vars(self).items()})
 
 
@@ -67,7 +67,7 @@ class Recording:
             self.spike_times.astype(np.float64, copy=False).tofile(file)
 
     @classmethod
-    def load(cls, path: Path) -> "Recording":
+    def load(cls, path: Path) -> Recording:
         """The spike times are mapped, not read, so a job pays only for those that it uses."""
         with path.open("rb") as file:
             plain = msgspec.json.decode(np.load(file).tobytes())

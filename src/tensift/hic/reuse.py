@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from tensift.zits.model import FittedModel
 
 
-def _load(path: Path | str) -> "FittedModel":
+def _load(path: Path | str) -> FittedModel:
     from tensift.zits.model_file import load_fitted  # slow, and most runs need no saved model
 
     return load_fitted(path)
@@ -25,7 +25,7 @@ def saved_bins(path: str) -> Bins:
 
 def place_in(
     path: Path, contacts: Contacts, settings: ZitsSettings, batches: Sequence[str] | None
-) -> "FittedModel":
+) -> FittedModel:
     """The saved model, with these cells in the place of its own."""
     if vars(replace(settings, random_state=0)) != vars(ZitsSettings()):
         raise InputError(

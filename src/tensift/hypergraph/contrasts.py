@@ -50,7 +50,7 @@ class Contrast:
     @classmethod
     def of(
         cls, samples: Samples, wanted: tuple[str, str] | None, settings: IsingSettings
-    ) -> "Contrast":
+    ) -> Contrast:
         names = two_groups(wanted, samples.group_names)
         first, second = (
             np.asarray(samples.groups) == samples.group_names.index(name) for name in names

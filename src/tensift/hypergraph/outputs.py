@@ -121,7 +121,7 @@ class Hypergraph:
     skipped: bool = False
 
     @classmethod
-    def of(cls, samples: Samples, fit: IsingFit) -> "Hypergraph":
+    def of(cls, samples: Samples, fit: IsingFit) -> Hypergraph:
         skipped = bool(samples.skipped or fit.skipped)
         return cls(samples.name, samples.nodes, samples.areas, fit.couplings, skipped)
 

@@ -123,7 +123,7 @@ def contrast_samples(
     return [replace(own, nodes=tuple(kept[node] for node in own.nodes)) for own in found]
 
 
-def _default_rows(x: np.ndarray, trials: np.ndarray | None, strata: np.ndarray | None) -> "Rows":
+def _default_rows(x: np.ndarray, trials: np.ndarray | None, strata: np.ndarray | None) -> Rows:
     """Without trials, blocks of rows serve as such if neighbours are dependent."""
     from tensift.ising.default.dependence import block_length
     from tensift.ising.default.rows import Rows

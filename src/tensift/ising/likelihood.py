@@ -21,7 +21,7 @@ def fitted_fields(x: np.ndarray, couplings: Mapping[Edge, float]) -> np.ndarray:
             brentq(lambda h: np.tanh(h + pull).sum() - total, -reach, reach) if len(pull) else 0.0
         )
 
-    return np.array(list(map(field_of, x.T, _pulls(x, couplings))))
+    return np.array(list(map(field_of, x.T, _pulls(x, couplings), strict=True)))
 
 
 def log_pseudolikelihood(

@@ -29,7 +29,7 @@ class Summary:
         path.write_bytes(msgspec.json.encode(self))
 
     @classmethod
-    def joined(cls, summaries: list["Summary"]) -> "Summary":
+    def joined(cls, summaries: list[Summary]) -> Summary:
         """One summary of several steps, under the headline of the first."""
         whole = cls(summaries[0].headline, methods=" ".join(part.methods for part in summaries))
         for part in summaries:
@@ -42,5 +42,5 @@ class Summary:
         return whole
 
     @classmethod
-    def load(cls, path: Path) -> "Summary":
+    def load(cls, path: Path) -> Summary:
         return msgspec.json.decode(path.read_bytes(), type=cls)

@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import yaml
 
@@ -15,8 +15,6 @@ from tensift.errors import InputError, listing, suggestion
 from tensift.runs.options import STAGES, YES_OR_NO, as_list, options, settings_classes
 from tensift.settings import checked
 from tensift.wording import natural_key
-
-Settings = TypeVar("Settings")
 
 TOP_KEYS = {
     "datasets": "The data sets by name. Each has a `kind` and that kind's settings.",
@@ -33,7 +31,7 @@ class Dataset:
     values: dict[str, Any]  # every setting of the kind, by field name
     in_study: bool = False
 
-    def settings(self, cls: type[Settings]) -> Settings:
+    def settings[Settings](self, cls: type[Settings]) -> Settings:
         return checked(cls, self.values)
 
     def files(self, among: Collection[str] | None = None) -> list[Path]:
@@ -45,7 +43,7 @@ class Dataset:
         ]
         return [Path(path) for value in named if value for path in as_list(value)]
 
-    def alone(self) -> "Config":
+    def alone(self) -> Config:
         """The config that makes this data set's folder, and nothing else."""
         return Config(self.folder, False, {self.name: self})
 

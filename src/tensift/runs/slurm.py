@@ -27,7 +27,7 @@ def _answer(*command: str) -> str | None:
         return subprocess.run(
             command, capture_output=True, text=True, check=True, timeout=30
         ).stdout
-    except (OSError, subprocess.SubprocessError):
+    except OSError, subprocess.SubprocessError:
         return None
 
 

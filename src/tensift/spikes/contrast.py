@@ -15,7 +15,7 @@ from tensift.settings import checked, from_keywords, with_settings
 from tensift.spikes.preprocess import chosen_stimuli, preprocess
 from tensift.spikes.settings import PreprocessSettings
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # quoted below, or `inspect.signature` would fail
     import pandas as pd
 
 
@@ -88,7 +88,7 @@ def _at_equal_rates(
 @with_settings(PreprocessSettings, IsingSettings)
 def contrast_spikes(
     recording: Recording, contrast: tuple[str, str] | None = None, **settings: Any
-) -> "pd.DataFrame":
+) -> "pd.DataFrame":  # noqa: UP037
     """Compare the hyperedges of two groups of trials, as `tensift spikes --contrast` does.
 
     Args:

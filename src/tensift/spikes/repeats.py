@@ -31,7 +31,7 @@ class ChosenTrials:
     notes: list[str]
     # If presentations were cut into pieces, a label for those that may be dependent.
     stretches: np.ndarray | None = None
-    uncut: "ChosenTrials | None" = None  # the presentations themselves, with their usual length
+    uncut: ChosenTrials | None = None  # the presentations themselves, with their usual length
 
     def leave_out(self, unwanted: np.ndarray, reason: str) -> None:
         if unwanted.any():

@@ -45,7 +45,7 @@ class Depths:
     by_chromosome: Array  # (cells, modelled chromosomes)
 
     @classmethod
-    def of(cls, contacts: Contacts, cells: Cells | None = None) -> "Depths":
+    def of(cls, contacts: Contacts, cells: Cells | None = None) -> Depths:
         classes = classes_of(genome_edges(contacts.bins))
 
         def of_block(block: Array) -> tuple[Array, Array]:
@@ -57,13 +57,13 @@ class Depths:
 
         return cls(*map(np.concatenate, zip(*map(of_block, contacts.blocks(cells)), strict=True)))
 
-    def __getitem__(self, cells: Array | slice) -> "Depths":
+    def __getitem__(self, cells: Array | slice) -> Depths:
         return Depths(self.by_distance[cells], self.by_chromosome[cells])
 
     @property
     def total(self) -> Array:
         return self.by_distance.sum(axis=1)
 
-    def average(self) -> "Depths":
+    def average(self) -> Depths:
         """The mean cell."""
         return Depths(self.by_distance.mean(axis=0)[None], self.by_chromosome.mean(axis=0)[None])

@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 from tensift.containers.contacts import Bins, Cell, Contacts, Pixels
 from tensift.containers.selection import Chosen, cell_positions, for_each_cell
 from tensift.errors import InputError, listing
-from tensift.settings import Public, checked, described, with_settings
+from tensift.settings import checked, described, with_settings
 from tensift.zits import maps
 from tensift.zits.fit import fit_zits
 from tensift.zits.likelihood import Array
@@ -37,7 +37,7 @@ _ARGUMENTS = {
 }
 
 
-def _documented(method: Public) -> Public:
+def _documented[Public: Callable[..., Any]](method: Public) -> Public:
     """Describe the arguments, which the methods share, before a docstring's `Returns`."""
     own = {name: _ARGUMENTS[name] for name in list(inspect.signature(method).parameters)[1:]}
     summary, _, returned = (method.__doc__ or "").partition(" Returns ")

@@ -24,13 +24,13 @@ class Cloud:
     covariates: Array  # (cells, any number)
 
     @classmethod
-    def plain(cls, points: Array, amplitude: Array) -> "Cloud":
+    def plain(cls, points: Array, amplitude: Array) -> Cloud:
         return cls(points, amplitude, np.zeros((len(points), 0)))
 
     def __len__(self) -> int:
         return len(self.points)
 
-    def __getitem__(self, cells: Array) -> "Cloud":
+    def __getitem__(self, cells: Array) -> Cloud:
         return Cloud(self.points[cells], self.amplitude[cells], self.covariates[cells])
 
 

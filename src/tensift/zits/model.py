@@ -40,7 +40,7 @@ class Traits(NamedTuple):
     misfit: Array  # the squared distance from the nearest cluster, in standard deviations
 
     @classmethod
-    def unknown(cls, n_cells: int) -> "Traits":
+    def unknown(cls, n_cells: int) -> Traits:
         return cls(np.full(n_cells, -1), *np.full((3, n_cells), np.nan))
 
 
@@ -217,7 +217,7 @@ class FittedModel:
             states[known < 0] = self.parameters.states(contacts, cells[known < 0])
         return states, depths, known
 
-    def applied_to(self, contacts: Contacts, batches: Sequence[str] | None = None) -> "FittedModel":
+    def applied_to(self, contacts: Contacts, batches: Sequence[str] | None = None) -> FittedModel:
         """The same parameters with these cells. A batch that the fit lacks is not corrected."""
         states, depths, known = self.measure(self.on_own_bins(contacts), np.arange(len(contacts)))
         batch = np.where(known < 0, -1, self.batch[known])
@@ -226,7 +226,7 @@ class FittedModel:
         own = replace(self, cells=contacts.cells, states=states, depths=depths, batch=batch)
         return replace(own, digests=(), novel=None, novel_beyond=self._novelty_limit)
 
-    def with_novelty(self, contacts: Contacts) -> "FittedModel":
+    def with_novelty(self, contacts: Contacts) -> FittedModel:
         """For the result of `applied_to`: mark cells that lie far out, or are of an unseen type."""
         novel, usable = self.traits.misfit > self._novelty_limit, np.flatnonzero(self.labels >= 0)
         if len(usable):

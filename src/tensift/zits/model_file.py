@@ -18,14 +18,14 @@ from tensift.zits.default.model import DefaultParameters
 from tensift.zits.model import FittedModel, Parameters, cell_states
 from tensift.zits.paper.model import PaperParameters
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # quoted below, or `inspect.signature` would fail
     from tensift.zits.estimator import ZITS
 
 FORMAT, VERSION = "tensift-zits", 2
 _METHODS = {"default": DefaultParameters, "paper": PaperParameters}
 
 
-def save_model(model: "ZITS | FittedModel", path: Path | str) -> None:
+def save_model(model: "ZITS | FittedModel", path: Path | str) -> None:  # noqa: UP037
     """Save a fitted `ZITS`. Every later release of Tensift opens the file.
 
     Args:
@@ -49,7 +49,7 @@ def save_model(model: "ZITS | FittedModel", path: Path | str) -> None:
         np.savez(file, header=np.frombuffer(header.encode(), np.uint8), **arrays)
 
 
-def load_model(path: Path | str) -> "ZITS":
+def load_model(path: Path | str) -> "ZITS":  # noqa: UP037
     """Open a saved model.
 
     Args:

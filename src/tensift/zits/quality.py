@@ -24,7 +24,7 @@ class Quality:
     counts: Array  # (cells, 7): contacts in each range, then lone pixels and their contacts
 
     @classmethod
-    def of(cls, contacts: Contacts) -> "Quality":
+    def of(cls, contacts: Contacts) -> Quality:
         bins, counts = contacts.bins, np.zeros((len(contacts), 7))
         bin1, bin2, count = map(read_only, (contacts.bin1, contacts.bin2, contacts.count))
 
@@ -36,7 +36,7 @@ class Quality:
         list(thread_map(add, range(0, len(contacts), BLOCK_CELLS)))
         return cls(counts)
 
-    def __getitem__(self, cells: Array) -> "Quality":
+    def __getitem__(self, cells: Array) -> Quality:
         return Quality(self.counts[cells])
 
     def share(self, ranges: list[int], of: list[int]) -> Array:

@@ -41,7 +41,7 @@ class Marker:
     pooled: Array  # the tally of all cells: (3, bins, classes)
 
     @classmethod
-    def of(cls, contacts: Contacts, chrom: str, tally: Tally) -> "Marker":
+    def of(cls, contacts: Contacts, chrom: str, tally: Tally) -> Marker:
         parts = (part.sum(axis=1, dtype=float) for _, part in tallies(contacts, chrom, tally))
         return cls(contacts, chrom, tally, np.asarray(sum(parts)))
 

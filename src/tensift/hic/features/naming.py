@@ -37,7 +37,7 @@ class Naming:
         path.write_bytes(msgspec.json.encode(self))
 
     @classmethod
-    def load(cls, path: Path) -> "Naming":
+    def load(cls, path: Path) -> Naming:
         return msgspec.json.decode(path.read_bytes(), type=cls)
 
 

@@ -46,7 +46,7 @@ class Level:
     bins: Bins
 
     @classmethod
-    def of(cls, path: Path, genome: Bins, at_least: int = 1, at_most: int = 0) -> "Level":
+    def of(cls, path: Path, genome: Bins, at_least: int = 1, at_most: int = 0) -> Level:
         """The coarsest level within `at_most`, or else the finest of `at_least`, or the nearest."""
         with open_hdf5(path) as file:
             sizes = sorted(map(int, file["resolutions"]))

@@ -19,7 +19,7 @@ class Tally:
         path.write_bytes(msgspec.json.encode(self))
 
     @classmethod
-    def load(cls, path: Path) -> "Tally":
+    def load(cls, path: Path) -> Tally:
         return msgspec.json.decode(path.read_bytes(), type=cls)
 
 

@@ -86,7 +86,7 @@ def _stretches(mask: NDArray[np.bool_]) -> list[slice]:
     """The runs of rows that hold wanted pairs, with the margin that their neighbours need."""
     near = np.convolve(mask.any(axis=1), np.ones(2 * MARGIN + 1))[MARGIN:-MARGIN] > 0
     edges = np.flatnonzero(np.diff(near, prepend=False, append=False)).tolist()
-    return list(map(slice, edges[::2], edges[1::2]))
+    return list(map(slice, edges[::2], edges[1::2], strict=True))
 
 
 def _block_maps(

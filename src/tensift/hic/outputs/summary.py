@@ -134,8 +134,9 @@ def _add_maps(summary: Summary, model: FittedModel, plan: MapPlan, settings: Map
     reach = base_pairs(plan.distance * bin_width(model.bins))
     cells = counted(len(plan.cells), "cell")
     if plan.over_limit:
+        size = byte_size(int(plan.cell_bytes.sum()))
         summary.cautions.append(
-            f"Maps of all cells would take about {byte_size(plan.cell_bytes.sum())}, above the "
+            f"Maps of all cells would take about {size}, above the "
             f"limit of {byte_size(settings.map_limit * 1e9)}, so imputed.scool and denoised.scool "
             f"hold only examples ({cells}, at most one from each cluster). Choose what you need "
             "with --map-cells or --map-regions, or raise --map-limit. The saved model gives any "

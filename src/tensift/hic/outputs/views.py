@@ -135,7 +135,7 @@ def _clusters(model: FittedModel) -> Figure:
     tiny = np.finfo(np.float32).tiny
     logs = np.log2(np.maximum(bands / np.maximum(bands.sum(axis=1, keepdims=True), tiny), tiny))
     ratios = logs - logs.mean(axis=0)
-    sizes = np.bincount(model.labels[model.labels >= 0], minlength=model.n_clusters)
+    sizes = np.bincount(model.labels[model.labels >= 0], minlength=model.n_clusters).tolist()
     titles = [f"Cluster {label} ({counted(size, 'cell')})" for label, size in enumerate(sizes)]
     maps, ratios = (_square(values[:MOST_CLUSTERS], modelled) for values in (bands, ratios))
     return cluster_maps_figure(window, titles[:MOST_CLUSTERS], maps, ratios)

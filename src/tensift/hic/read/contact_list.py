@@ -68,7 +68,7 @@ class ListSource:
         if mirror.is_full_matrix():
             self.dropped.clear()
             sums = self._sum_up(target, barcodes, mirror, upper_only=True)
-        self._check_strays(sums.contacts_read.sum(), target.bins)
+        self._check_strays(int(sums.contacts_read.sum()), target.bins)
         for barcode in sorted(barcodes, key=natural_key):
             # A guessed column that names one cell leaves that to the file, as any other list does.
             is_one = self._layout.spare_label is not None and len(barcodes) == 1

@@ -152,7 +152,7 @@ def _cells(
     # Unzipping and parsing release the GIL, unlike HDF5. A file of many cells is streamed instead.
     if not any(source.file.format != "list" or None in source.names for source in sources):
         readings = thread_map(list, readings)
-    cells = chain.from_iterable(map(annotated, sources, readings))
+    cells = chain.from_iterable(map(annotated, sources, readings, strict=True))
     return track(cells, "Reading cells", sum(len(source.names) for source in sources))
 
 

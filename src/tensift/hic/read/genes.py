@@ -50,7 +50,7 @@ class Genes:
     start: Integers
     end: Integers
 
-    def __getitem__(self, chosen: NDArray[Any]) -> "Genes":
+    def __getitem__(self, chosen: NDArray[Any]) -> Genes:
         return Genes(self.names[chosen], self.chrom[chosen], self.start[chosen], self.end[chosen])
 
     def spans(self, bins: Bins) -> tuple[Integers, Integers]:
@@ -61,7 +61,7 @@ class Genes:
         )
         return first, final + 1
 
-    def within(self, chrom: int, start: int, end: int) -> "Genes":
+    def within(self, chrom: int, start: int, end: int) -> Genes:
         return self[(self.chrom == chrom) & (self.start < end) & (self.end > start)]
 
 

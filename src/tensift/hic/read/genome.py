@@ -26,13 +26,13 @@ class Genome:
     assembly: str = ""
 
     @classmethod
-    def of_file(cls, owner: str, bins: Bins) -> "Genome":
+    def of_file(cls, owner: str, bins: Bins) -> Genome:
         uneven = not (bins.resolution or are_fragments(bins, DEFAULT_RESOLUTION))
         resolution = default_resolution(bins.resolution or 1)
         return cls(owner, bins.lengths, resolution, {}, bins if uneven else None, bins.assembly)
 
     @classmethod
-    def of_cells(cls, owner: str, bins: Bins) -> "Genome":
+    def of_cells(cls, owner: str, bins: Bins) -> Genome:
         """The genome of cells that were read already."""
         reach = {chrom: int(bins.start[bins.span(chrom)][-1]) + 1 for chrom in bins.estimated}
         lengths = {chrom: length for chrom, length in bins.lengths.items() if chrom not in reach}

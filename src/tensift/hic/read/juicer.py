@@ -1,11 +1,12 @@
 """Reads a .hic file, as one cell."""
 
+import atexit
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from unittest import mock
 
-import hictkpy
 import numpy as np
 
 from tensift.containers.bins import Bins
@@ -16,6 +17,13 @@ from tensift.hic.read.genome import Genome, choose_width
 from tensift.hic.read.inputs import InputFile
 from tensift.hic.read.source import Target, whole_counts
 from tensift.hic.settings import ReadSettings
+
+# hictkpy 1.4 starts a logger that keeps a core busy, and only its exit hook can stop that.
+with mock.patch("atexit.register", wraps=atexit.register) as _registered:
+    import hictkpy
+for _hook in (call.args[0] for call in _registered.call_args_list):
+    if type(_hook).__module__ == "nanobind":
+        _hook()
 
 
 class JuicerSource:

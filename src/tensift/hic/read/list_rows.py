@@ -45,11 +45,11 @@ class Rows:
     count: NDArray[np.int32]
     is_marked_duplicate: NDArray[np.bool_]
 
-    def where(self, keep: NDArray[Any]) -> "Rows":
+    def where(self, keep: NDArray[Any]) -> Rows:
         return Rows(*(getattr(self, column.name)[keep] for column in fields(self)))
 
     @classmethod
-    def concatenate(cls, blocks: list["Rows"]) -> "Rows":
+    def concatenate(cls, blocks: list[Rows]) -> Rows:
         return cls(*(np.concatenate([getattr(b, c.name) for b in blocks]) for c in fields(cls)))
 
 

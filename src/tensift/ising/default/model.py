@@ -15,7 +15,7 @@ from itertools import combinations
 import numpy as np
 
 from tensift.ising.default.kernels import damped_newton
-from tensift.ising.default.rows import NodeRows, Result, Rows, Weights, variances_of
+from tensift.ising.default.rows import NodeRows, Rows, Weights, variances_of
 from tensift.ising.default.state import State
 from tensift.ising.hypergraphs import Edge
 from tensift.progress import track
@@ -88,7 +88,7 @@ class Model:
         if len(self.state):
             self.nodes = list(self.map(lambda node: self.refit(node, []), everyone, "Shared state"))
 
-    def with_edges(self, edges: Iterable[Edge]) -> "Model":
+    def with_edges(self, edges: Iterable[Edge]) -> Model:
         """The fitted model of these hyperedges."""
         model = copy(self)
         model.edges, model.nodes = frozenset(edges), list(self.nodes)
@@ -99,7 +99,7 @@ class Model:
             model.nodes[node] = fit
         return model
 
-    def map(
+    def map[Result](
         self, function: Callable[[int], Result], nodes: Sequence[int], label: str
     ) -> Iterator[Result]:
         return track(self.rows.map(function, nodes), label, len(nodes))

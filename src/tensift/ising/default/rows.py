@@ -3,16 +3,12 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
-from typing import TypeVar
 
 import numpy as np
 
 from tensift.ising.default import kernels
 from tensift.ising.default.windows import NO_WINDOWS, WIDEST_WINDOW, in_blocks
 from tensift.parallel import thread_map
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 MOST_CLUSTERS = 1024  # more trials are merged: variances are precise enough by then
 THREADED_ROWS = 20_000  # with fewer, calls are so short that handing over the GIL costs more
@@ -57,7 +53,9 @@ class Rows:
         self.window_factor = next(filter(self._is_windows, range(len(self.factors))), None)
         self.of = list(self.map(lambda node: NodeRows(self, node), range(self.n_nodes)))
 
-    def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    def map[Item, Result](
+        self, function: Callable[[Item], Result], items: Iterable[Item]
+    ) -> Iterator[Result]:
         return (thread_map if self.n_rows >= THREADED_ROWS else map)(function, items)
 
     def summed(self, of_part: Callable[[slice], np.ndarray]) -> np.ndarray:
@@ -67,7 +65,7 @@ class Rows:
             np.add, self.map(lambda start: of_part(slice(start, start + PART_ROWS)), starts)
         )
 
-    def given(self, node: int, others: Iterable[int]) -> "NodeRows":
+    def given(self, node: int, others: Iterable[int]) -> NodeRows:
         """The node's rows in which these others are known too."""
         gapped = [other for other in others if self.known[other] < 1 and other != node]
         return NodeRows(self, node, gapped) if gapped else self.of[node]
@@ -81,9 +79,9 @@ class Rows:
         labels = self.factors[factor]
         steps = np.diff(labels) != 0
         in_trials = steps.sum() == labels.max() and not np.diff(self.trials)[~steps].any()
-        return in_trials and 1 < np.bincount(labels).max() <= WIDEST_WINDOW
+        return bool(in_trials and 1 < np.bincount(labels).max() <= WIDEST_WINDOW)
 
-    def subset(self, chosen: np.ndarray) -> "Rows":
+    def subset(self, chosen: np.ndarray) -> Rows:
         rows = Rows(self.x.compress(chosen, axis=1), self.trials[chosen], self.factors[:, chosen])
         rows.means = self.means  # so that coefficients keep their meaning
         return rows

@@ -22,7 +22,7 @@ from tensift.spikes.settings import UnitSettings
 from tensift.spikes.shared_spikes import find_shared_spikes
 from tensift.spikes.units import chosen_units
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # quoted below, or `inspect.signature` would fail
     import pandas as pd
 
 MOST_UNITS = 2500  # the counts take 204 bytes for each ordered pair
@@ -135,7 +135,7 @@ def _reported(
 
 
 @with_settings(UnitSettings, LevelSettings)
-def find_connections(recording: Recording, **settings: Any) -> "pd.DataFrame":
+def find_connections(recording: Recording, **settings: Any) -> "pd.DataFrame":  # noqa: UP037
     """Find directed connections, as `tensift spikes` does.
 
     Args:

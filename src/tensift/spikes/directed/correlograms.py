@@ -21,7 +21,7 @@ class Grid:
     tick: float  # seconds
 
     @classmethod
-    def of(cls, recording: Recording) -> "Grid | None":
+    def of(cls, recording: Recording) -> Grid | None:
         """None if the spike times are too coarse to show a direction."""
         clock = recording.time_resolution
         if not clock:

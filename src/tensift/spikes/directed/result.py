@@ -45,7 +45,7 @@ class Connections:
         path.write_bytes(msgspec.json.encode(self))
 
     @classmethod
-    def load(cls, path: Path) -> "Connections":
+    def load(cls, path: Path) -> Connections:
         return msgspec.json.decode(path.read_bytes(), type=cls)
 
     def graph(self, recording: Recording) -> Hypergraph:

@@ -174,7 +174,7 @@ def _is_measurement(name: str, values: NDArray[np.str_]) -> bool:
     distinct = set(values.tolist())
     size = len(values)
     if TIMING.search(column_key(name)):
-        size -= np.isin(values, [cell for cell in distinct if cell.lower() in MISSING]).sum()
+        size -= int(np.isin(values, [cell for cell in distinct if cell.lower() in MISSING]).sum())
     return len(distinct) > max(size / 2, 2)
 
 

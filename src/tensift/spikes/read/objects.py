@@ -1,6 +1,5 @@
 """Spikes that are in memory already: pynapple's and SpikeInterface's objects, or plain arrays."""
 
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -28,7 +27,7 @@ def source_of(spikes: Any) -> Source:
             for unit in spikes.get_unit_ids()
         }
         columns = {key: spikes.get_property(key) for key in spikes.get_property_keys()}
-    elif isinstance(spikes, Mapping):
+    elif hasattr(spikes, "items"):
         trains = {
             unit: own.times() if hasattr(own, "time_support") else own
             for unit, own in spikes.items()
@@ -56,9 +55,8 @@ def source_of(spikes: Any) -> Source:
 
 
 def _in_seconds(train: Any) -> np.ndarray:
-    values = np.asarray(
-        train.rescale("s") if hasattr(train, "rescale") else train
-    )  # Neo's have units
+    # Neo's trains have units.
+    values = np.asarray(train.rescale("s") if hasattr(train, "rescale") else train)
     if values.ndim != 1 or values.dtype.kind not in "iuf":
         raise InputError(
             f"Each unit needs a flat array of spike times, not {values.dtype} of shape "

@@ -211,7 +211,7 @@ def _load_spikes(
     ticks = clocks.ticks_per_second(settings.time_unit or units.time_unit, rate, path)
     # Sorters mark unplaced spikes with -1, but if trials are negative, spikes may be too.
     earliest = -np.inf if source.trials and (source.trials.start < 0).any() else 0.0
-    check_size(units.counts[kept].sum(), path)
+    check_size(int(units.counts[kept].sum()), path)
     times, offsets, dropped = np.empty(units.counts[kept].sum()), [0], Counter[str]()
     for train in units.fetch(kept):
         if len(train) and not (earliest <= train[0] <= train[-1] < np.inf and _is_sorted(train)):

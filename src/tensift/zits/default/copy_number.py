@@ -30,7 +30,7 @@ class CopyNumber:
     @classmethod
     def fit(
         cls, totals: Array, rng: np.random.Generator, groups: Array | None = None
-    ) -> "CopyNumber | None":
+    ) -> CopyNumber | None:
         """From (cells, chromosomes) contacts; None unless the cells have distinct karyotypes.
 
         `groups` has a column of weights for each. Without them, the shares alone must show groups.

@@ -45,7 +45,7 @@ class PairSample:
     @classmethod
     def draw(
         cls, observed: Array, context: Context, size: float, rng: np.random.Generator
-    ) -> "PairSample":
+    ) -> PairSample:
         """About `size` pairs of the bands. Unsurprising zeros are drawn rarely, and weigh more."""
         expected = context.expected
         interest = np.where(observed > 0, 1, expected.clip(0.01, 1)) * (expected > 0)
@@ -59,7 +59,7 @@ class PairSample:
         return cls(pick(observed), 1 / pick(chance), Context(*own))
 
     @classmethod
-    def concatenate(cls, parts: list["PairSample"]) -> "PairSample":
+    def concatenate(cls, parts: list[PairSample]) -> PairSample:
         columns = zip(*((part.count, part.weight, *part.context) for part in parts), strict=True)
         count, weight, *means, distance, log_depth, near_observed, near_expected = (
             np.concatenate(column, axis=-1, dtype=float) for column in columns
@@ -76,7 +76,7 @@ class CountFit(NamedTuple):
     converged: bool
     dropout_evidence: float  # the level of dropout, in standard errors
 
-    def with_cautious_dropout(self) -> "CountFit":
+    def with_cautious_dropout(self) -> CountFit:
         """Dropout, shrunk as far as it is in doubt: a zero is not called false on no evidence."""
         if self.model.logit_kept is None:
             return self
@@ -97,7 +97,7 @@ def fit_with_duplicates(sample: PairSample, rate: float) -> CountFit:
     return _fit(_Posterior(sample, "constant", logit_kept=level))
 
 
-def _fit(posterior: "_Posterior") -> CountFit:
+def _fit(posterior: _Posterior) -> CountFit:
     shift = np.zeros(len(posterior.prior_mean))
     losses = [posterior.loss(shift)[0]]
     for iterations in ITERATIONS:

@@ -33,7 +33,7 @@ class Context(NamedTuple):
     near_observed: list[Array]  # one for each neighbourhood
     near_expected: list[Array]
 
-    def at(self, pairs: Pairs) -> "Context":
+    def at(self, pairs: Pairs) -> Context:
         """From bands, for some of their pairs."""
         means = (take_pairs(own, pairs) if own.ndim == 3 else own for own in self[:3])
         depth = self.log_depth.reshape(-1, *[1] * pairs[1].ndim)
@@ -93,10 +93,12 @@ class CountModel:
         """Observed and expected contacts around each pair, each with a prior of one."""
         trust = np.exp(self.at(self.log_trust[: len(context.near_observed)], context))
         one = np.broadcast_to(np.float32(1), context.expected.shape)
-        observed, expected = (sum(map(np.multiply, trust, sums), one) for sums in context[-2:])
+        observed, expected = (
+            sum(map(np.multiply, trust, sums, strict=False), one) for sums in context[-2:]
+        )
         return observed, expected
 
-    def merged(self, reach: int) -> tuple[Array, "CountModel"]:
+    def merged(self, reach: int) -> tuple[Array, CountModel]:
         """The `trust` for `context_of`, and the model of the one neighbourhood that results."""
         trust = np.exp(self.log_trust @ knot_weights(reach).T)
         return trust, replace(self, log_trust=np.zeros((1, len(KNOTS))))

@@ -38,7 +38,7 @@ class ProfileAxes:
     loadings: Array  # (classes of distance, columns)
 
     @classmethod
-    def fit(cls, depths: Depths, n_columns: int) -> "ProfileAxes":
+    def fit(cls, depths: Depths, n_columns: int) -> ProfileAxes:
         roots = _root_shares(depths)
         centre = roots.mean(axis=0)
         _, strengths, axes = np.linalg.svd(roots - centre, full_matrices=False)

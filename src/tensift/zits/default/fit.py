@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TypeVar
 
 import numpy as np
 
@@ -32,8 +31,6 @@ from tensift.zits.model import Outcome, cell_states
 from tensift.zits.pixels import CisPixels, cis_pixels
 from tensift.zits.quality import DUPLICATED, Quality
 from tensift.zits.settings import ZitsSettings
-
-Result = TypeVar("Result")
 
 MAX_DISTANCE = 256  # of the maps, in bins; the embedding sees all distances
 MAX_MAP_FACTORS = 10
@@ -188,7 +185,7 @@ class _MapFit:
         )
         return means, fit_count_model(sample, "varying"), sample, sample
 
-    def _each(
+    def _each[Result](
         self, job: Callable[[int, CisPixels], Result], indices: range, label: str
     ) -> tuple[Result, ...]:
         chroms = self.contacts.bins.modelled_chroms

@@ -178,7 +178,7 @@ class Offsets:
     profile_prior: Array  # in contacts, for each class of distance
 
     @classmethod
-    def fit(cls, contacts: Contacts, cells: Array, depths: Depths) -> "Offsets":
+    def fit(cls, contacts: Contacts, cells: Array, depths: Depths) -> Offsets:
         edges = genome_edges(contacts.bins)
         sample = slice(None, None, 1 + len(cells) // SAMPLED_CELLS)
         odd = np.zeros_like(depths.by_distance[sample])

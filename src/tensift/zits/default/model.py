@@ -29,10 +29,10 @@ class PlacedCells:
     half: Array  # which half of the fitted cells each belongs to
     depths: Depths
 
-    def __getitem__(self, cells: Array) -> "PlacedCells":
+    def __getitem__(self, cells: Array) -> PlacedCells:
         return PlacedCells(self.positions[cells], self.half[cells], self.depths[cells])
 
-    def average(self) -> "PlacedCells":
+    def average(self) -> PlacedCells:
         position = self.positions.mean(axis=0, keepdims=True)
         return PlacedCells(position, np.array([NO_HALF]), self.depths.average())
 

@@ -55,7 +55,7 @@ class TileModel:
     relevance: Array  # what a unit of a cell's information here adds to its signal
 
     @classmethod
-    def fit(cls, counts: Array, widths: Array) -> tuple["TileModel", Array]:
+    def fit(cls, counts: Array, widths: Array) -> tuple[TileModel, Array]:
         """The model of these cells' tiles, and their features."""
         pooled = counts.sum(axis=0)
         share = pooled / (_row_sums(pooled, widths) + TINY)

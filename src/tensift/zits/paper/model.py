@@ -36,7 +36,7 @@ class Factors:
             return np.zeros((len(self.intensity_weights), *2 * [len(self.locus_embedding)]))
         return dropout_of(low_rank(self.locus_embedding, self.dropout_weights))
 
-    def of_clusters(self, clusters: Array) -> "Factors":
+    def of_clusters(self, clusters: Array) -> Factors:
         of_dropout = None if self.dropout_weights is None else self.dropout_weights[clusters]
         return Factors(self.locus_embedding, self.intensity_weights[clusters], of_dropout)
 

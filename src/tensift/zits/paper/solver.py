@@ -23,7 +23,7 @@ class Statistics:
     total: Array
 
     @classmethod
-    def of(cls, pixels: CisPixels, mappable: Array, labels: Array, n_clusters: int) -> "Statistics":
+    def of(cls, pixels: CisPixels, mappable: Array, labels: Array, n_clusters: int) -> Statistics:
         pairs = np.triu(np.outer(mappable, mappable), 1)
         shape = (n_clusters, *pairs.shape)
         where = labels[pixels.cell], pixels.first, pixels.first + pixels.distance
@@ -35,7 +35,7 @@ class Statistics:
         sizes = np.bincount(labels[labels >= 0], minlength=n_clusters)
         return cls(pairs, sizes[:, None] - nonzeros, nonzeros, total)
 
-    def of_cluster(self, cluster: int) -> "Statistics":
+    def of_cluster(self, cluster: int) -> Statistics:
         own = slice(cluster, cluster + 1)
         return Statistics(self.pairs, self.zeros[own], self.nonzeros[own], self.total[own])
 
