@@ -20,6 +20,7 @@ CONFOUNDERS = (
     "common input",
     "bursts",
     "dead time",
+    "split neurons",
 )
 
 
@@ -90,6 +91,13 @@ def unconnected(confounder, seed, n_units=12, seconds=600):
         trains = [poisson(rng, 3 * rate, seconds) for rate in rates]
         everyone = np.sort(np.concatenate(trains))
         trains = [np.setdiff1d(own, everyone[1:][np.diff(everyone) < 0.0008]) for own in trains]
+    elif confounder == "split neurons":  # the sorter deals each one's spikes out to two units
+        trains = []
+        for rate in rates[::2]:
+            own = np.sort(with_bursts(rng, poisson(rng, 15 + rate, seconds), rng.uniform(0, 0.3)))
+            own = own[np.diff(own, prepend=0) > rng.uniform(0.0025, 0.0035)]
+            first = rng.random(len(own)) < rng.uniform(0.3, 0.7)
+            trains += [own[first], own[~first]]
     return as_recording(trains, onsets)
 
 

@@ -1,6 +1,8 @@
 """The look that all figures share, and how they are saved."""
 
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 from unicodedata import bidirectional
 
 import matplotlib as mpl
@@ -34,12 +36,26 @@ mpl.rcParams.update(
         "legend.frameon": False,
         "pdf.fonttype": 42,  # journals ask for text that stays text
         "savefig.dpi": 160,
+        "text.hinting": "none",  # it takes time, and shows little at this resolution
         "text.parse_math": False,  # users' names may hold dollar signs
     }
 )
-# A PDF has each letter's place, so its font needs no rules of layout. Cutting those down to the
-# letters in use would be almost half of a figure's time.
-getattr(subset.Options, "_drop_tables_default", []).extend(["GDEF", "GPOS", "GSUB", "MATH", "kern"])
+
+
+def _without_layout(
+    *arguments: Any, load: Callable[..., Any] = subset.load_font, **options: Any
+) -> Any:
+    """A PDF has each letter's place, so its font needs no rules of layout.
+
+    Cutting those down to the letters in use would be almost half of a figure's time.
+    """
+    font = load(*arguments, **options)
+    for table in {"GDEF", "GPOS", "GSUB", "MATH", "kern"} & set(font.keys()):
+        del font[table]
+    return font
+
+
+subset.load_font = _without_layout
 
 _numbers: dict[str, str] = {}  # by name, of those that the font cannot draw
 

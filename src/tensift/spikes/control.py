@@ -3,11 +3,13 @@
 import numpy as np
 from numba import njit
 
+from tensift.parallel import thread_map
 from tensift.spikes.binning import spike_signs
 
 MANY_UNITS = 8  # with fewer active in a window, its bins' totals would give their pairs away
 MOVES_PER_SPIKE = 20
 PRIOR_SPIKES = 0.5
+SHARES = 16  # of the trials, each with its own random numbers, so that threads change nothing
 
 
 def moved_in_windows(
@@ -24,10 +26,15 @@ def moved_in_windows(
         responses[group] += (signs[:, trial] > 0).T
     edges = np.flatnonzero(np.diff(windows, prepend=-1, append=-1))
     moved = np.empty_like(signs)
-    for trial, group in enumerate(groups):
-        spikes = np.ascontiguousarray(signs[:, trial].T > 0)
-        _move(spikes, responses[group], edges, rng)
-        moved[:, trial] = spike_signs(spikes).T
+    shares = np.array_split(np.arange(len(groups)), SHARES)
+
+    def move(share: tuple[np.ndarray, np.random.Generator]) -> None:
+        for trial in share[0]:
+            spikes = np.ascontiguousarray(signs[:, trial].T > 0)
+            _move(spikes, responses[groups[trial]], edges, share[1])
+            moved[:, trial] = spike_signs(spikes).T
+
+    list(thread_map(move, zip(shares, rng.spawn(SHARES), strict=True)))
     return moved
 
 

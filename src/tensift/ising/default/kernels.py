@@ -383,21 +383,21 @@ def _add(target: np.ndarray, multiple: np.float32, values: np.ndarray) -> None:
 @njit(cache=True, nogil=True)
 def undecided_rows(x: np.ndarray, factors: np.ndarray, live: np.ndarray) -> np.ndarray:
     """Those of `live` that are left once no stratum of theirs has only one value of `x`."""
-    before, seen = len(x) + 1, np.empty(2 * len(x), np.uint8)
-    while len(live) < before:
-        before = len(live)
-        for factor in range(len(factors) - 1, -1, -1):
-            strata = factors[factor]
-            seen[:] = 0
-            for place in range(len(live)):
-                row = np.uint64(live[place])
-                seen[np.uint64(2 * strata[row] + (x[row] > 0))] = 1
-            kept = np.uint64(0)
-            for place in range(len(live)):
-                live[kept] = live[place]
-                stratum = np.uint64(2 * strata[np.uint64(live[place])])
-                kept += seen[stratum] & seen[stratum + np.uint64(1)]
-            live = live[:kept]
+    seen, factor, settled = np.empty(2 * len(x), np.uint8), 0, 0
+    while settled < len(factors):
+        factor = (factor - 1) % len(factors)
+        strata = factors[factor]
+        seen[:] = 0
+        for place in range(len(live)):
+            row = np.uint64(live[place])
+            seen[np.uint64(2 * strata[row] + (x[row] > 0))] = 1
+        kept = np.uint64(0)
+        for place in range(len(live)):
+            live[kept] = live[place]
+            stratum = np.uint64(2 * strata[np.uint64(live[place])])
+            kept += seen[stratum] & seen[stratum + np.uint64(1)]
+        settled = settled + 1 if kept == len(live) else 1
+        live = live[:kept]
     return live.copy()
 
 

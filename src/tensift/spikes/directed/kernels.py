@@ -1,4 +1,8 @@
-"""The compiled fit of one correlogram. Plain loops, since these compile and run fastest."""
+"""The compiled fit of one correlogram. Plain loops, since these compile and run fastest.
+
+Each round is a weighted regression, solved by Cholesky's method. The factor has a column for every
+shape, and so also tells what each of them would add.
+"""
 
 import numpy as np
 from numba import njit
@@ -7,37 +11,41 @@ FLOOR = 0.05  # of the mean count, for any fitted one
 ROUNDS = 3
 PEAK, HUMP = 2, 2  # their places among the parts, and in the base
 
+_inlined = njit(fastmath=True, error_model="numpy", forceinline=True)
 
-@njit(cache=True, nogil=True, error_model="numpy")
+
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 def fit_shapes(
     counts: np.ndarray, base: np.ndarray, ridge: np.ndarray, parts: tuple
 ) -> tuple[float, int, float]:
     """Poisson regression on `base` and the best shape of each part: two synapses and a peak.
 
     Rows with a `ridge` are random effects, so the deviance is that of the marginal likelihood.
-    Also returns the shape and the height of the first part. The parts are float32.
+    Also returns the shape and the height of the first part.
     """
     n_base, n_lags = base.shape
-    size = n_base + len(parts)
-    # Each row is a weighted shape, then its prior, then the multiples of the shapes that it holds.
-    basis, left = np.zeros((size, n_lags + 2 * size)), np.zeros(n_lags + 2 * size)
-    root, fitted = np.empty(n_lags), np.empty(n_lags)
-    probes = np.empty((size + 1, n_lags), np.float32)
-    mean, chosen, volume = counts.sum() / n_lags, np.full(len(parts), -1), 0.0
+    shapes, starts = _stacked(base, counts, parts)
+    size, chosen = n_base + len(parts), np.full(len(parts), -1)
+    ridge, terms, heights = ridge.copy(), np.arange(size), np.zeros(size)
+    weights, weighted = np.empty(n_lags), np.empty((size + 1, n_lags))
+    # The products of all shapes with the base, the counts, and then the shape of each part.
+    products, factor = np.empty((size + 1, len(shapes))), np.empty((size, len(shapes)))
+    mean, fitted, filled = counts.sum() / n_lags, np.empty(n_lags), 0
     for lag in range(n_lags):
         fitted[lag] = (counts[lag] + mean) / 2
-    ridge = ridge.copy()
-    for turn in range(ROUNDS):
+    for _ in range(ROUNDS):
         # Shared state makes no hollow, and one would let inhibition pass for the opposite synapse.
-        if turn and left[n_lags + size + HUMP] > 0:
+        if heights[HUMP] < 0:
             ridge[HUMP] = 1e6
         for lag in range(n_lags):
-            root[lag] = 1 / np.sqrt(fitted[lag])
-        volume = 0.0
-        for place in range(n_base):
-            length = _orthogonal(base[place], root, ridge[place], place, basis, basis[place])
-            volume += np.log(length**2 / ridge[place]) if ridge[place] else 0.0
-            _weighted(basis[place], root, probes[place])
+            weights[lag] = 1 / fitted[lag]
+        for row in range(size + 1):
+            shape = row if row <= n_base else max(chosen[row - n_base - 1], 0)
+            for lag in range(n_lags):
+                weighted[row, lag] = shapes[shape, lag] * weights[lag]
+        np.dot(weighted, shapes.T, products)
+        for row in range(n_base):
+            _add_term(products, row, row, ridge[row], row, factor)
         # Each part picks its shape given the others. The last turn only fits.
         for part in range(len(parts) + 1):
             if part < len(parts) and not len(parts[part]):
@@ -45,77 +53,115 @@ def fit_shapes(
             filled = n_base
             for other in range(len(parts)):
                 if other != part and chosen[other] >= 0:
-                    for lag in range(n_lags):
-                        fitted[lag] = parts[other][chosen[other], lag]
-                    _orthogonal(fitted, root, 0.0, filled, basis, basis[filled])
-                    _weighted(basis[filled], root, probes[filled])
+                    terms[filled] = chosen[other]
+                    _add_term(products, n_base + 1 + other, chosen[other], 0.0, filled, factor)
                     filled += 1
-            length = _orthogonal(counts, root, 0.0, filled, basis, left)
-            if part < len(parts):
-                _weighted(left, root, probes[filled])
-                chosen[part] = _best_shape(parts[part], root, probes[: filled + 1], part == PEAK)
+            if part == len(parts):
+                break
+            span = starts[part], starts[part + 1]
+            best = _best_shape(shapes, span, weights, products, factor, n_base, filled, part)
+            if best >= 0 and best != chosen[part]:
+                for shape in range(len(shapes)):
+                    products[n_base + 1 + part, shape] = _product(shapes, best, shape, weights)
+            chosen[part] = best
+        _solve(factor, terms, filled, n_base, heights)
         for lag in range(n_lags):
-            fitted[lag] = max(counts[lag] - length * left[lag] / root[lag], FLOOR * mean)
-    deviance = volume + length**2 * _dot(left[n_lags:], left[n_lags:], size)
+            fitted[lag] = 0
+        for place in range(filled):
+            for lag in range(n_lags):
+                fitted[lag] += heights[place] * shapes[terms[place], lag]
+        for lag in range(n_lags):
+            fitted[lag] = max(fitted[lag], FLOOR * mean)
+    deviance = 0.0
+    for row in range(n_base):
+        if ridge[row]:
+            deviance += np.log(factor[row, row] ** 2 / ridge[row]) + ridge[row] * heights[row] ** 2
     for lag in range(n_lags):
         count = counts[lag]
         deviance += 2 * (count * np.log((count + 1e-12) / fitted[lag]) - count + fitted[lag])
-    return deviance, chosen[0], -length * left[n_lags + size + n_base]
+    return deviance, max(chosen[0] - starts[0], -1), heights[n_base]
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
-def _orthogonal(
-    shape: np.ndarray,
-    root: np.ndarray,
-    ridge: float,
-    place: int,
-    basis: np.ndarray,
-    row: np.ndarray,
-) -> float:
-    """Make `row` the unit vector of what the rows before `place` lack, and return its length."""
-    n_lags, size = len(shape), len(basis)
-    for lag in range(n_lags):
-        row[lag] = shape[lag] * root[lag]
-    for column in range(n_lags, len(row)):
-        row[column] = 0
-    if place < size:
-        row[n_lags + place], row[n_lags + size + place] = np.sqrt(ridge), 1
+@_inlined
+def _stacked(base: np.ndarray, counts: np.ndarray, parts: tuple) -> tuple[np.ndarray, np.ndarray]:
+    """The base, the counts and the parts as one table, and the row at which each part starts."""
+    starts = np.full(len(parts) + 1, len(base) + 1)
+    for part in range(len(parts)):
+        starts[part + 1] = starts[part] + len(parts[part])
+    shapes = np.empty((starts[-1], len(counts)))
+    _copy(base, shapes, 0)
+    _copy(counts.reshape(1, -1), shapes, len(base))
+    for part in range(len(parts)):
+        _copy(parts[part], shapes, starts[part])
+    return shapes, starts
+
+
+@_inlined
+def _copy(rows: np.ndarray, table: np.ndarray, start: int) -> None:
+    for row in range(len(rows)):
+        for lag in range(rows.shape[1]):
+            table[start + row, lag] = rows[row, lag]
+
+
+@_inlined
+def _add_term(
+    products: np.ndarray, row: int, shape: int, ridge: float, place: int, factor: np.ndarray
+) -> None:
+    """Make `shape`, whose products are in `row`, the term after those before `place`."""
+    for column in range(factor.shape[1]):
+        factor[place, column] = products[row, column]
+    # The last two parts keep a shape that the others can express from dividing by zero.
+    factor[place, shape] += ridge + 1e-12 * products[row, shape] + 1e-30
     for earlier in range(place):
-        other = basis[earlier]
-        overlap = _dot(row, other, n_lags + size)
-        for column in range(len(row)):
-            row[column] -= overlap * other[column]
-    length = np.sqrt(_dot(row, row, n_lags + size)) + 1e-9
-    for column in range(len(row)):
-        row[column] *= 1 / length
-    return length
+        overlap = factor[earlier, shape]
+        for column in range(factor.shape[1]):
+            factor[place, column] -= overlap * factor[earlier, column]
+    scale = 1 / np.sqrt(factor[place, shape])
+    for column in range(factor.shape[1]):
+        factor[place, column] *= scale
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
-def _best_shape(shapes: np.ndarray, root: np.ndarray, probes: np.ndarray, is_peak: bool) -> int:
-    """That which explains most of the last probe, beyond the others. No peak is a trough."""
-    overlaps, chosen, best = shapes @ probes.T, -1, 0.0
-    for shape in range(len(shapes)):
-        own, square = shapes[shape], 0.0
-        for lag in range(len(root)):
-            square += (own[lag] * root[lag]) ** 2
-        for earlier in range(len(probes) - 1):
-            square -= overlaps[shape, earlier] ** 2
-        z = overlaps[shape, -1] / np.sqrt(max(square, 1e-12))
-        if (z := z if is_peak else abs(z)) > best:
-            chosen, best = shape, z
+@_inlined
+def _best_shape(
+    shapes: np.ndarray,
+    span: tuple[int, int],
+    weights: np.ndarray,
+    products: np.ndarray,
+    factor: np.ndarray,
+    counts: int,
+    filled: int,
+    part: int,
+) -> int:
+    """That which explains most of the row `counts`, beyond the terms. No peak is a trough."""
+    chosen, best = -1, 0.0
+    for shape in range(*span):
+        square, overlap = _product(shapes, shape, shape, weights), products[counts, shape]
+        for place in range(filled):
+            square -= factor[place, shape] ** 2
+            overlap -= factor[place, shape] * factor[place, counts]
+        gain = overlap**2 / max(square, 1e-12)
+        if gain > best and (overlap > 0 or part != PEAK):
+            chosen, best = shape, gain
     return chosen
 
 
-@njit(fastmath=True, forceinline=True)
-def _weighted(row: np.ndarray, root: np.ndarray, probe: np.ndarray) -> None:
-    for lag in range(len(root)):
-        probe[lag] = row[lag] * root[lag]
-
-
-@njit(fastmath=True, forceinline=True)
-def _dot(first: np.ndarray, second: np.ndarray, size: int) -> float:
+@_inlined
+def _product(shapes: np.ndarray, one: int, other: int, weights: np.ndarray) -> float:
     total = 0.0
-    for place in range(size):
-        total += first[place] * second[place]
+    for lag in range(len(weights)):
+        total += shapes[one, lag] * shapes[other, lag] * weights[lag]
     return total
+
+
+@_inlined
+def _solve(
+    factor: np.ndarray, terms: np.ndarray, filled: int, counts: int, heights: np.ndarray
+) -> None:
+    for place in range(len(heights) - 1, -1, -1):
+        left = 0.0
+        if place < filled:
+            left = factor[place, counts]
+            for later in range(place + 1, filled):
+                left -= factor[place, terms[later]] * heights[later]
+            left /= factor[place, terms[place]]
+        heights[place] = left

@@ -19,7 +19,7 @@ ONSETS_MS = (0.5, 1.25, 2, 3, 4, 5.5)
 RISES_AND_DECAYS_MS = ((0.7, 0.7), (0.7, 2), (0.7, 5), (1.5, 12))
 WIDTHS_MS = np.array([0.7, 0.9, 1.2, 1.6, 2, 2.5, 3.2, 4, 5])  # of the peaks of common input
 SHIFTS, MOST_SHIFT_MS = np.arange(-6, 7) / 4, 5  # of their centres, in widths
-SLOW_MS, KNOT_MS, DEAD_MS = 10.0, 5.0, 1.0
+SLOW_MS, KNOT_MS, DEAD_MS, REFRACTORY_MS = 10.0, 5.0, 1.0, 2.0
 CHAIN_ONSETS_MS, CHAIN_DECAYS_MS = (2.5, 4, 6), (6, 9)
 DECOYS_MS = (13, 16, 19)  # no synapse starts so late
 WAVINESS = (0.01, 0.06, 0.2, 0.6)  # standard deviations of the waves, over the mean count
@@ -138,6 +138,15 @@ def _with_echoes(shapes: np.ndarray, source: np.ndarray, target: np.ndarray) -> 
     return _convolved(shapes, source, target * (np.arange(len(target)) > len(target) // 2))
 
 
+def is_one_neuron(counts: np.ndarray, lags: np.ndarray) -> np.ndarray:
+    """Which correlograms (pairs, lags) show one refractory period: at 0, and on both sides."""
+    usual, away = counts[:, abs(lags) > SLOW_MS].mean(axis=1), abs(lags)
+    beside = (away > DEAD_MS) & (away <= max(REFRACTORY_MS, away[away > DEAD_MS].min()))
+    spans = np.array([away <= DEAD_MS, beside & (lags < 0), beside & (lags > 0)])
+    seen, expected = counts @ spans.T, usual[:, None] * spans.sum(axis=1)
+    return np.all(seen < np.minimum(expected / 2, expected - 2 * np.sqrt(expected)), axis=1)
+
+
 class Correlogram:
     """`rhythms` are the spikes of the source and of the target around one of their own.
 
@@ -214,8 +223,11 @@ class Correlogram:
         hopeful = central[max(nearest - 1, 0) : nearest + 1]
         if without - min(fit(rival, "direct")[0] for rival in hopeful) < least / 2:
             return None
-        without = min(fit(rival)[0] for rival in range(len(rivals)))
         fits = [fit(rival, "direct") for rival in range(len(rivals))]
+        # Any one model without the synapse can rule it out. Likeliest are those that fit with it.
+        for rival in sorted(range(len(rivals)), key=fits.__getitem__):
+            if (without := min(without, fit(rival)[0])) - min(fits)[0] < least:
+                return None
         # Waves and the opposite synapse together can draw a deep trough, and leave its edge to a
         # synapse of the wrong sign. So the sign is that of the best model that lacks one of them.
         sign = min(
