@@ -169,9 +169,9 @@ def commands_growth():
 def commands_against_release():
     """Whole commands, beside the first release.
 
-    Wall time on two cores, once both are compiled. The release is commit 4cfa71d of this
-    repository, with `--coding spike` for spikes. It has no directed connections, replication, cell
-    scores or tested differences, which the default now adds.
+    Wall time on two cores, once both are compiled: the median of three runs each, in turn. The
+    release is commit 4cfa71d of this repository, with `--coding spike` for spikes. It has no
+    directed connections, replication, cell scores or tested differences, which the default now adds.
     """
     old = CACHE / "release"
     if not old.exists():
@@ -192,10 +192,10 @@ def commands_against_release():
     for warm_up in (["spikes", "--simulate"], ["hic", "--simulate"]):
         released(warm_up), command(*warm_up)
     for name, (words, least) in cases.items():
-        ours, theirs = command(*words).wall_s, released(words)
+        ours, theirs = np.median([(command(*words).wall_s, released(words)) for _ in range(3)], 0)
         yield Row(
             name,
-            f"{ours:.0f} s against {theirs:.0f} s: {theirs / ours:.1f}× as fast",
+            f"{ours:.1f} s against {theirs:.1f} s: {theirs / ours:.2f}× as fast",
             f"≥ {least}×",
-            theirs >= least * ours,
+            bool(theirs >= least * ours),
         )

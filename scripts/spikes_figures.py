@@ -7,7 +7,6 @@ from tensift.containers.samples import load_samples
 from tensift.containers.spikes import Recording
 from tensift.figures import hypergraph_checks, spikes_areas, style
 from tensift.figures.hypergraph import hypergraph_figure
-from tensift.figures.spikes_connections import connections_figure
 from tensift.figures.spikes_matrices import area_map_figure, coupling_matrix_figure
 from tensift.figures.spikes_rasters import rasters_figure
 from tensift.hypergraph.outputs import Hypergraph, drawn_results, write_units
@@ -36,17 +35,12 @@ def main(
     shown = drawn_results(results)
     graphs, fits = [Hypergraph.of(*result) for result in shown], [own for _, own in shown]
     names = {graph.title for graph in graphs}
-    found = (
-        Connections.load(connections[0])
-        if connections
-        else Connections(skipped="Directed connections were not sought.")
-    )
+    found = Connections.load(connections[0]) if connections else Connections()
     drawn = {
         "hypergraph": lambda: hypergraph_figure(graphs),
         "coupling_matrix": lambda: coupling_matrix_figure(
             graphs, found.graph(spikes), spikes.depths
         ),
-        "connections": lambda: connections_figure(found, spikes.units),
         "area_map": lambda: area_map_figure(
             {own.stimulus: own.cells() for own in rates if own.order == 2 and own.stimulus in names}
         ),

@@ -31,7 +31,7 @@ def test_a_changed_fit_setting_reruns_the_fit_and_what_follows(demo, tmp_path):
     (tmp_path / "changed.yaml").write_text(yaml.safe_dump(config))
     planned = planned_rules(snakemake("-n", "--configfile", tmp_path / "changed.yaml", cwd=demo))
     following = {"ising_tables", "spikes_figures", "demo_spikes_score", "write_report", "all"}
-    assert planned == {"ising_fit", "spikes_connections", "spikes_timing", *following}
+    assert planned == {"ising_fit", "spikes_connections", "spikes_checks", *following}
     assert "Nothing to be done" in snakemake(cwd=demo).stderr
 
 

@@ -3,13 +3,14 @@
 from tensift.ising.settings import LevelSettings
 from tensift.spikes import settings as spikes
 
-SPIKE_FIGURES = ["hypergraph", "coupling_matrix", "connections", "control", "area_map"]
-SPIKE_FIGURES += ["area_shares", "stimuli", "orders", "rasters"]
-TIMING_FIGURES = ["connections", "rasters"]
+SPIKE_FIGURES = ["hypergraph", "coupling_matrix", "control", "area_map", "area_shares", "stimuli"]
+SPIKE_FIGURES += ["orders", "rasters"]
+CHECK_FIGURES = ["control", "orders", "rasters"]
 RESULTS["spikes"] = lambda dataset: [
     *hypergraph_results(dataset),
-    *["connections.tsv"] * plan.wants_connections(dataset),
-    *("units.tsv", "areas.tsv", *figure_files(SPIKE_FIGURES)),
+    *("units.tsv", "areas.tsv", *figure_files(SPIKE_FIGURES[:2])),
+    *["connections.tsv", *figure_files(["connections"])] * plan.wants_connections(dataset),
+    *figure_files(SPIKE_FIGURES[2:]),
 ]
 
 
@@ -86,12 +87,12 @@ rule spikes_preprocess:
         log_of("spikes_preprocess"),
     wildcard_constraints:
         dataset=only("spikes"),
-    priority: 1  # so that the fit is ready when the connections start
+    priority: 1  # the fit waits for it
     group:
         "prepare"
     conda:
         ENV
-    threads: 4
+    threads: unless_small_trains(lambda wildcards: 4)
     resources:
         **sized(mb=2000, mb_per_mb=6, minutes_per_gb=20),
     params:
@@ -107,6 +108,7 @@ rule spikes_connections:
         found=work("connections.json"),
         table=at("connections.tsv"),
         summary=work("connection_summary.json"),
+        figures=figures_of("spikes", ["connections"]),
     log:
         log_of("spikes_connections"),
     conda:
@@ -134,7 +136,7 @@ rule spikes_figures:
     output:
         units=at("units.tsv"),
         areas=at("areas.tsv"),
-        figures=figures_of("spikes", [name for name in SPIKE_FIGURES if name not in TIMING_FIGURES]),
+        figures=figures_of("spikes", [name for name in SPIKE_FIGURES if name not in CHECK_FIGURES]),
     log:
         log_of("spikes_figures"),
     wildcard_constraints:
@@ -152,10 +154,10 @@ rule spikes_figures:
 
 
 # A figure takes one core, so two jobs share them out.
-use rule spikes_figures as spikes_timing with:
+use rule spikes_figures as spikes_checks with:
     output:
-        figures=figures_of("spikes", TIMING_FIGURES),
+        figures=figures_of("spikes", CHECK_FIGURES),
     log:
-        log_of("spikes_timing"),
+        log_of("spikes_checks"),
     params:
-        job=Job("spikes_figures.py", "Drawing rasters and correlograms"),
+        job=Job("spikes_figures.py", "Drawing rasters and checks"),

@@ -16,12 +16,6 @@ from tensift.runs.config import Config, load_config, parse_config
 from tensift.runs.options import options
 from tensift.runs.recipe import digest
 
-# Collecting garbage among its many imports, and again at its exit, would add a second to each run.
-SNAKEMAKE = (
-    "import atexit, gc; gc.set_threshold(200_000); atexit.register(gc.freeze); "
-    "from snakemake.cli import main; main()"
-)
-
 
 def main(words: Sequence[str] | None = None) -> None:
     arguments = parse_arguments(sys.argv[1:] if words is None else words)
@@ -89,7 +83,7 @@ def _config_of_command(arguments: argparse.Namespace) -> dict[str, Any]:
 def _snakemake_command(
     arguments: argparse.Namespace, config_file: Path, directory: Path
 ) -> list[str]:
-    command = [sys.executable, "-c", SNAKEMAKE, "--snakefile", layout.WORKFLOW / "Snakefile"]
+    command = [sys.executable, "-P", layout.ENGINE, "--snakefile", layout.WORKFLOW / "Snakefile"]
     command += ["--configfile", config_file, "--directory", directory]
     if arguments.profile:
         shipped = layout.WORKFLOW / "workflow" / "profiles" / arguments.profile

@@ -27,7 +27,7 @@ SERVE = "--serve"
 # What most runs need is loaded while Snakemake starts, or while the first jobs run.
 AHEAD = (
     *("numpy", "pandas", "h5py", "numba", "tensift.runs.job", "scipy.special", "scipy.sparse"),
-    *("matplotlib", "tensift.figures.style", "scipy.optimize"),
+    *("matplotlib", "tensift.figures.style"),
 )
 
 

@@ -21,16 +21,17 @@ def fit_shapes(
     """Poisson regression on `base` and the best shape of each part: two synapses and a peak.
 
     Rows with a `ridge` are random effects, so the deviance is that of the marginal likelihood.
-    Also returns the shape and the height of the first part.
+    Also returns the shape and the height of the first part. `base` starts with a constant.
     """
     n_base, n_lags = base.shape
-    shapes, starts = _stacked(base, counts, parts)
+    mean = counts.sum() / n_lags  # set apart from the counts, which then lose little to rounding
+    shapes, starts = _stacked(base, counts - mean, parts)
     size, chosen = n_base + len(parts), np.full(len(parts), -1)
     ridge, terms, heights = ridge.copy(), np.arange(size), np.zeros(size)
-    weights, weighted = np.empty(n_lags), np.empty((size + 1, n_lags))
+    weights, weighted = np.empty(n_lags, np.float32), np.empty((size + 1, n_lags), np.float32)
     # The products of all shapes with the base, the counts, and then the shape of each part.
-    products, factor = np.empty((size + 1, len(shapes))), np.empty((size, len(shapes)))
-    mean, fitted, filled = counts.sum() / n_lags, np.empty(n_lags), 0
+    products, factor = np.empty((size + 1, len(shapes)), np.float32), np.empty((size, len(shapes)))
+    fitted = np.empty(n_lags)
     for lag in range(n_lags):
         fitted[lag] = (counts[lag] + mean) / 2
     for _ in range(ROUNDS):
@@ -66,7 +67,7 @@ def fit_shapes(
             chosen[part] = best
         _solve(factor, terms, filled, n_base, heights)
         for lag in range(n_lags):
-            fitted[lag] = 0
+            fitted[lag] = mean
         for place in range(filled):
             for lag in range(n_lags):
                 fitted[lag] += heights[place] * shapes[terms[place], lag]
@@ -79,7 +80,7 @@ def fit_shapes(
     for lag in range(n_lags):
         count = counts[lag]
         deviance += 2 * (count * np.log((count + 1e-12) / fitted[lag]) - count + fitted[lag])
-    return deviance, max(chosen[0] - starts[0], -1), heights[n_base]
+    return deviance, max(chosen[0] - starts[0], -1), float(heights[n_base])
 
 
 @_inlined
@@ -88,7 +89,7 @@ def _stacked(base: np.ndarray, counts: np.ndarray, parts: tuple) -> tuple[np.nda
     starts = np.full(len(parts) + 1, len(base) + 1)
     for part in range(len(parts)):
         starts[part + 1] = starts[part] + len(parts[part])
-    shapes = np.empty((starts[-1], len(counts)))
+    shapes = np.empty((starts[-1], len(counts)), np.float32)
     _copy(base, shapes, 0)
     _copy(counts.reshape(1, -1), shapes, len(base))
     for part in range(len(parts)):
@@ -110,8 +111,8 @@ def _add_term(
     """Make `shape`, whose products are in `row`, the term after those before `place`."""
     for column in range(factor.shape[1]):
         factor[place, column] = products[row, column]
-    # The last two parts keep a shape that the others can express from dividing by zero.
-    factor[place, shape] += ridge + 1e-12 * products[row, shape] + 1e-30
+    # The rest outweighs the rounding of float32, should the others express this shape.
+    factor[place, shape] += ridge + 1e-6 * products[row, shape] + 1e-30
     for earlier in range(place):
         overlap = factor[earlier, shape]
         for column in range(factor.shape[1]):
@@ -147,10 +148,10 @@ def _best_shape(
 
 @_inlined
 def _product(shapes: np.ndarray, one: int, other: int, weights: np.ndarray) -> float:
-    total = 0.0
+    total = np.float32(0)
     for lag in range(len(weights)):
         total += shapes[one, lag] * shapes[other, lag] * weights[lag]
-    return total
+    return float(total)
 
 
 @_inlined

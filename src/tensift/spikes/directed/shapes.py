@@ -141,7 +141,7 @@ def _with_echoes(shapes: np.ndarray, source: np.ndarray, target: np.ndarray) -> 
 def is_one_neuron(counts: np.ndarray, lags: np.ndarray) -> np.ndarray:
     """Which correlograms (pairs, lags) show one refractory period: at 0, and on both sides."""
     usual, away = counts[:, abs(lags) > SLOW_MS].mean(axis=1), abs(lags)
-    beside = (away > DEAD_MS) & (away <= max(REFRACTORY_MS, away[away > DEAD_MS].min()))
+    beside = (away > DEAD_MS) & (away <= REFRACTORY_MS)
     spans = np.array([away <= DEAD_MS, beside & (lags < 0), beside & (lags > 0)])
     seen, expected = counts @ spans.T, usual[:, None] * spans.sum(axis=1)
     return np.all(seen < np.minimum(expected / 2, expected - 2 * np.sqrt(expected)), axis=1)
