@@ -171,7 +171,7 @@ def commands_against_release():
 
     Wall time on two cores, once both are compiled: the median of three runs each, in turn. The
     release is commit 4cfa71d of this repository, with `--coding spike` for spikes. It has no
-    directed connections, replication, cell scores or tested differences, which the default now adds.
+    directed connections, replication, cell scores or tested differences, which we now add.
     """
     old = CACHE / "release"
     if not old.exists():
