@@ -1,7 +1,6 @@
 # The libraries that the jobs need, as in pyproject.toml. The core is loaded from where it is installed.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python=3.14
   - pip
