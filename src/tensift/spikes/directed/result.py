@@ -93,8 +93,8 @@ class Connections:
         methods = (
             "Directed connections were tested on each pair's cross-correlogram over ±25 ms, by the "
             "likelihood ratio for a synaptic kernel beside a smooth background, a peak of common "
-            "input, the opposite synapse and the correlogram of shifted trials. Coincidences of "
-            "two "
+            "input, the opposite synapse and the correlogram of shifted trials. Units that shared "
+            "a refractory period were taken for one neuron, and not paired. Coincidences of two "
             "inputs within 5 ms were compared with both the sum and the product of their effects."
         )
         note = (
