@@ -42,6 +42,7 @@ def peer_python(name: str, *, no_deps: Iterable[str] = ()) -> Path:
     python = folder / "bin" / "python"
     if not (folder / "ready").exists():  # on 3.11, since several peers have no newer builds
         install = ["uv", "pip", "install", "--quiet", "--compile-bytecode", "--python", python]
+        install += ["--excludes", HERE / "peers" / "excluded.txt"]
         subprocess.run(["uv", "venv", "--quiet", "--clear", "--python", "3.11", folder], check=True)
         subprocess.run([*install, "-r", HERE / "peers" / f"{name}.txt"], check=True)
         for package in no_deps:
