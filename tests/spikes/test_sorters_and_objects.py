@@ -116,6 +116,8 @@ def test_plain_arrays():
     assert read_spikes({"a": TRAINS[0], "b": list(TRAINS[1])}).units == ("a", "b")
     with pytest.raises(InputError, match="flat array"):
         read_spikes(TRAINS[0])
+    with pytest.raises(InputError, match="flat array"):  # its columns are no units
+        read_spikes(pd.DataFrame({"unit_id": [0, 1], "time": [0.1, 0.2]}))
 
 
 def test_coarse_counts_keep_their_own_bins(tmp_path):

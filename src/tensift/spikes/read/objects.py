@@ -1,5 +1,6 @@
 """Spikes that are in memory already: pynapple's and SpikeInterface's objects, or plain arrays."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -27,7 +28,7 @@ def source_of(spikes: Any) -> Source:
             for unit in spikes.get_unit_ids()
         }
         columns = {key: spikes.get_property(key) for key in spikes.get_property_keys()}
-    elif hasattr(spikes, "items"):
+    elif isinstance(spikes, Mapping) or hasattr(spikes, "to_tsd"):  # as a TsGroup has
         trains = {
             unit: own.times() if hasattr(own, "time_support") else own
             for unit, own in spikes.items()
