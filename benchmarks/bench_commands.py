@@ -18,8 +18,7 @@ SNAKEMAKE = [BIN / "snakemake", "--cores", "2", "--quiet", "all"]
 WORKFLOW = [*SNAKEMAKE, "--snakefile", HERE.parent / "Snakefile"]
 IN_PYTHON = {
     "hic": "t.ZITS().fit(t.read_contacts(path))",
-    "spikes": "[t.TensorIsing().fit(s.x, s.trials, s.strata) "
-    "for s in t.preprocess_spikes(t.read_spikes(path)).values()]",
+    "spikes": "[t.TensorIsing().fit(s) for s in t.preprocess_spikes(t.read_spikes(path)).values()]",
     "ising": "t.TensorIsing().fit(__import__('pandas').read_csv(path, sep='\\t'))",
 }
 

@@ -195,7 +195,7 @@ def ising_replication():
     ):
         [rows] = preprocess_spikes(real_recording("allen_gratings"), timescale=timescale).values()
         with patch("tensift.ising.default.state.MOST_FACTORS", factors):
-            ising = TensorIsing(shared_state=state).fit(rows.x, rows.trials, rows.strata)
+            ising = TensorIsing(shared_state=state).fit(rows)
         pairs, halves = sum(len(edge) == 2 for edge in ising.couplings_), ising.replication_[2]
         share = halves.both / min(halves.one, halves.other)
         both = f"{halves.both} of {halves.one} and {halves.other} ({share:.0%})"

@@ -5,6 +5,7 @@ import tempfile
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -123,6 +124,26 @@ def directed_nulls():
             confounder.capitalize(), on_all_cores(partial(confounded, confounder), range(RUNS))
         )
     yield null_row("`allen_gratings`, jittered by 25 ms", on_all_cores(jittered, range(RUNS)))
+
+
+def listed_and_withheld(confounder, seed):
+    recording = networks.unconnected(confounder, 1000 + seed)
+    with patch("tensift.spikes.preprocess.lost_coincidences", return_value=None):
+        unguarded = networks.hyperedges_of(recording)
+    return len(networks.hyperedges_of(recording).couplings_), len(unguarded.couplings_)
+
+
+@benchmark
+def ising_nulls_sorting():
+    """Runs with any hyperedge, in units that share only the faults of spike sorting.
+
+    12 independent units over 10 minutes, as in `directed_nulls`. The sorter keeps the first of any
+    spikes within 0.8 ms, or it deals each of 6 neurons' spikes out to two units.
+    """
+    for confounder in ("dead time", "split neurons"):
+        runs = np.array(on_all_cores(partial(listed_and_withheld, confounder), range(RUNS)))
+        yield null_row(confounder.capitalize(), runs[:, 0])
+        yield Row("… hyperedges in a run, if the faults are not sought", f"{runs[:, 1].mean():.1f}")
 
 
 @benchmark

@@ -37,8 +37,8 @@ QUESTIONS = {
     "How well are Hi-C cells sorted?": "zits_clustering zits_cycle zits_doublets hic_naming",
     "Can I trust the maps and scores?": "zits_denoising zits_deeper hic_cell_scores "
     "hic_differences hic_boundaries",
-    "Can I trust a hyperedge?": "ising_nulls_state ising_nulls_shifted ising_replication "
-    "ising_power_synchrony",
+    "Can I trust a hyperedge?": "ising_nulls_state ising_nulls_shifted ising_nulls_sorting "
+    "ising_replication ising_power_synchrony",
     "Can I trust a connection or a contrast?": "directed_accuracy directed_nulls contrasts",
     "How long does it take, and how much memory?": "commands_small commands_real "
     "commands_against_release zits_atlas ising_session directed_speed",

@@ -1,5 +1,6 @@
 """Spike trains with known connections, and unconnected ones with a confounder each."""
 
+import warnings
 from dataclasses import replace
 
 import numpy as np
@@ -9,8 +10,10 @@ from scipy.ndimage import convolve1d, gaussian_filter1d
 from scipy.stats import poisson as counts_of
 from sklearn.metrics import matthews_corrcoef
 
-from tensift import read_spikes
+from tensift import TensorIsing, preprocess_spikes, read_spikes
 from tensift.containers.spikes import Presentations, Recording
+from tensift.ising.fit import fit_share
+from tensift.ising.result import joined_fits
 
 CONFOUNDERS = (
     "none",
@@ -99,6 +102,19 @@ def unconnected(confounder, seed, n_units=12, seconds=600):
             first = rng.random(len(own)) < rng.uniform(0.3, 0.7)
             trains += [own[first], own[~first]]
     return as_recording(trains, onsets)
+
+
+def fit_samples(all_samples, settings):
+    """Each stimulus and its control, as the workflow fits them."""
+    return joined_fits(fit_share(all_samples, settings))
+
+
+def hyperedges_of(recording, seconds=600):
+    """The default fit, with blocks of time as the trials."""
+    blocks = as_recording([np.zeros(0)], np.arange(0, seconds, 2), 2).presentations
+    [samples] = preprocess_spikes(replace(recording, presentations=blocks)).values()
+    with warnings.catch_warnings(action="ignore"):
+        return TensorIsing().fit(samples)
 
 
 def two_inputs(seed, separate, joint, seconds=1800):

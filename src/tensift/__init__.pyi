@@ -55,8 +55,8 @@ def contrast_spikes(
         areas: Keep only the units of these brain areas, with their layers, or of divisions such as
             `thalamus`. All if unset.
         shared_spikes: Two units share spikes through a sorting fault if, beyond chance, this share
-            of the smaller one's spikes lies within 0.5 ms of the other's. Above 1, no units are
-            checked.
+            of the smaller one's spikes lies within 0.5 ms of the other's. Above 1, hyperedges are
+            checked for no fault of spike sorting.
         stimulus: Stimuli to analyse, each on its own. All if unset.
         window: Start and stop of the time analysed, in seconds from each presentation's onset. The
             whole presentation if unset.
@@ -110,8 +110,8 @@ def find_connections(
         areas: Keep only the units of these brain areas, with their layers, or of divisions such as
             `thalamus`. All if unset.
         shared_spikes: Two units share spikes through a sorting fault if, beyond chance, this share
-            of the smaller one's spikes lies within 0.5 ms of the other's. Above 1, no units are
-            checked.
+            of the smaller one's spikes lies within 0.5 ms of the other's. Above 1, hyperedges are
+            checked for no fault of spike sorting.
         level: Error rate allowed, over all orders together.
         error_rate: What `level` bounds: the chance of any false hyperedge (`fwer`), or the expected
             share of false ones among those reported (`fdr`).
@@ -147,8 +147,8 @@ def preprocess_spikes(
         areas: Keep only the units of these brain areas, with their layers, or of divisions such as
             `thalamus`. All if unset.
         shared_spikes: Two units share spikes through a sorting fault if, beyond chance, this share
-            of the smaller one's spikes lies within 0.5 ms of the other's. Above 1, no units are
-            checked.
+            of the smaller one's spikes lies within 0.5 ms of the other's. Above 1, hyperedges are
+            checked for no fault of spike sorting.
         stimulus: Stimuli to analyse, each on its own. All if unset.
         window: Start and stop of the time analysed, in seconds from each presentation's onset. The
             whole presentation if unset.

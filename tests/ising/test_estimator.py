@@ -4,11 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
+from networks import fit_samples
 from sklearn.base import clone
 
 from tensift import InputError, TensorIsing, sample_ising
 from tensift.containers.samples import Samples, SharedSpikes, load_samples, save_samples
-from tensift.ising.fit import fit_ising, fit_samples, fit_share
+from tensift.ising.fit import fit_ising, fit_share
 from tensift.ising.paper.lasso import fit_nodewise
 from tensift.ising.result import load_fits, save_pieces
 from tensift.ising.settings import IsingSettings

@@ -21,8 +21,8 @@ from scipy.optimize import minimize
 
 from tensift import InputError, find_connections
 from tensift.significance import passing
-from tensift.spikes.directed import correlograms
-from tensift.spikes.directed.correlograms import Grid, both_ways, forward_counts
+from tensift.spikes import correlograms
+from tensift.spikes.correlograms import Grid, both_ways, forward_counts
 from tensift.spikes.directed.kernels import fit_shapes
 from tensift.spikes.directed.shapes import shapes_of
 

@@ -32,7 +32,7 @@ def session(folder, columns, **settings):
 
 
 def couplings(samples):
-    return TensorIsing().fit(samples.x, samples.trials, samples.strata).couplings_
+    return TensorIsing().fit(samples).couplings_
 
 
 @pytest.mark.parametrize("name", ["stimOn_times", "visual_stimulus_time", "Target onset"])

@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from networks import fit_samples
 
 from tensift import InputError, read_spikes
 from tensift.containers.spikes import Presentations, Recording
-from tensift.ising.fit import fit_samples
 from tensift.ising.settings import IsingSettings
 from tensift.spikes import shared_spikes as shared
 from tensift.spikes.binning import bin_spikes

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from networks import fit_samples
 from scipy.ndimage import gaussian_filter1d
 from scipy.stats import norm
 
@@ -13,7 +14,7 @@ from tensift.ising.default import search
 from tensift.ising.default.evidence import weigh_evidence
 from tensift.ising.default.model import Model
 from tensift.ising.default.rows import Rows
-from tensift.ising.fit import fit_ising, fit_samples
+from tensift.ising.fit import fit_ising
 from tensift.ising.settings import IsingSettings
 
 TRIALS, BINS, UNITS = SHAPE = 200, 30, 16

@@ -1,6 +1,7 @@
+from networks import fit_samples
+
 from tensift import read_spikes
 from tensift.hypergraph.outputs import write_hyperedges
-from tensift.ising.fit import fit_samples
 from tensift.ising.settings import IsingSettings
 from tensift.results import read_own_table
 from tensift.spikes import demo

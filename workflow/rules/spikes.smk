@@ -3,14 +3,14 @@
 from tensift.ising.settings import LevelSettings
 from tensift.spikes import settings as spikes
 
-SPIKE_FIGURES = ["hypergraph", "coupling_matrix", "control", "area_map", "area_shares", "stimuli"]
-SPIKE_FIGURES += ["orders", "rasters"]
+NETWORK_FIGURES = ["hypergraph", "coupling_matrix"]
+AREA_FIGURES = ["area_map", "area_shares", "stimuli"]
 CHECK_FIGURES = ["control", "orders", "rasters"]
 RESULTS["spikes"] = lambda dataset: [
     *hypergraph_results(dataset),
-    *("units.tsv", "areas.tsv", *figure_files(SPIKE_FIGURES[:2])),
+    *("units.tsv", "areas.tsv", *figure_files(NETWORK_FIGURES)),
     *["connections.tsv", *figure_files(["connections"])] * plan.wants_connections(dataset),
-    *figure_files(SPIKE_FIGURES[2:]),
+    *figure_files(AREA_FIGURES + CHECK_FIGURES),
 ]
 
 
@@ -136,7 +136,7 @@ rule spikes_figures:
     output:
         units=at("units.tsv"),
         areas=at("areas.tsv"),
-        figures=figures_of("spikes", [name for name in SPIKE_FIGURES if name not in CHECK_FIGURES]),
+        figures=figures_of("spikes", NETWORK_FIGURES + AREA_FIGURES),
     log:
         log_of("spikes_figures"),
     wildcard_constraints:
@@ -155,6 +155,10 @@ rule spikes_figures:
 
 # A figure takes one core, so two jobs share them out.
 use rule spikes_figures as spikes_checks with:
+    input:
+        recording=work("recording.npy"),
+        samples=work("samples.npz"),
+        fit=each_part(work("fits/{part}.json")),
     output:
         figures=figures_of("spikes", CHECK_FIGURES),
     log:

@@ -41,6 +41,8 @@ class Samples:
     groups: NDArray[np.int64] | None = None  # each row's place in `group_names`
     group_names: tuple[str, ...] = ()  # of which a contrast compares two
     control: NDArray[np.int8] | None = None  # like x, with the spikes moved at random
+    # (nodes, nodes): the share of coincidences that spike sorting lost; 1 for two parts of a neuron
+    losses: NDArray[np.float16] | None = None
     units_total: int = 0  # before inactive and faulty units were left out
     rows_total: int = 0  # before rows were dropped or thinned
     n_trials: int = 0
@@ -60,7 +62,8 @@ class Samples:
 
 _CODED = ("x", "control")
 _LABELS = ("trials", "strata", "groups")
-_DESCRIBED = {f.name: f.type for f in fields(Samples) if f.name not in _CODED + _LABELS}
+_ARRAYS = (*_CODED, *_LABELS, "losses")
+_DESCRIBED = {f.name: f.type for f in fields(Samples) if f.name not in _ARRAYS}
 
 
 def save_samples(all_samples: Sequence[Samples], path: Path) -> None:
@@ -70,7 +73,7 @@ def save_samples(all_samples: Sequence[Samples], path: Path) -> None:
     for index, samples in enumerate(all_samples):
         if not samples.x.all():
             arrays[f"{index}.gaps"] = _packed(samples.x == 0)
-        for name in _CODED + _LABELS:
+        for name in _ARRAYS:
             if (values := getattr(samples, name)) is not None:
                 stored = _packed(values > 0) if name in _CODED else values
                 arrays[f"{index}.{name}"] = stored
@@ -83,7 +86,7 @@ def load_samples(path: Path) -> list[Samples]:
     with np.load(path) as arrays:
         for index, plain in enumerate(msgspec.json.decode(arrays["described"].tobytes())):
             values = {name: msgspec.convert(plain[name], kind) for name, kind in _DESCRIBED.items()}
-            for name in _CODED + _LABELS:
+            for name in _ARRAYS:
                 if (key := f"{index}.{name}") in arrays:
                     stored = arrays[key]
                     values[name] = _signs(stored) if name in _CODED else stored

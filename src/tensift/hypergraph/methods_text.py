@@ -46,6 +46,11 @@ def methods_paragraph(fitted: Results, settings: IsingSettings, row_methods: Seq
         MODEL,
         _lasso(settings) if settings.method == "paper" else _tests(settings, highest, spikes),
     ]
+    if any(samples.losses is not None for samples, _ in fitted):
+        sentences.append(
+            "Hyperedges were withheld if the sorter's dead time or a shared refractory period, as "
+            "seen in the units' cross-correlogram, explained them."
+        )
     windows = [round(1000 * samples.timescale) for samples, _ in fitted if samples.timescale]
     if windows:
         sentences.append(

@@ -12,6 +12,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags, check_array
 from sklearn.utils.validation import check_is_fitted
 
+from tensift.containers.samples import Samples
 from tensift.errors import InputError
 from tensift.ising.fit import fit_ising
 from tensift.ising.inputs import checked_signs
@@ -52,7 +53,7 @@ class TensorIsing(IsingSettings, BaseEstimator):
 
     def fit(
         self,
-        x: ArrayLike,
+        x: ArrayLike | Samples,
         trials: ArrayLike | None = None,
         strata: ArrayLike | None = None,
         names: Sequence[str] | None = None,
@@ -61,15 +62,24 @@ class TensorIsing(IsingSettings, BaseEstimator):
 
         Args:
             x: A row for each sample, coded ±1 or 0/1, with NaN for a missing value. A DataFrame's
-                columns name the nodes.
+                columns name the nodes. Give the `Samples` of spikes whole: they bring their trials,
+                strata and names, and the coincidences that spike sorting lost.
             trials: A label for each row. Rows with one label may be dependent. If there are
                 none and neighbouring rows are plainly dependent, blocks of rows serve.
             strata: One or more columns of labels. Rows with one label share their fields, and the
                 fields of several columns add.
-            names: A name for each column, such as the `nodes` of `Samples`.
+            names: A name for each column.
         Returns:
             The fitted estimator.
         """
+        losses = x.losses if isinstance(x, Samples) else None
+        if isinstance(x, Samples):
+            if x.skipped:
+                raise InputError(f"There is nothing to fit. {x.skipped}")
+            trials = x.trials if trials is None else trials
+            strata = x.strata if strata is None else strata
+            names = x.nodes if names is None else names
+            x = x.x
         rows = _signs(x)
         if names is None:
             names = (
@@ -80,7 +90,8 @@ class TensorIsing(IsingSettings, BaseEstimator):
         names = [str(name) for name in names]
         if len(names) != rows.shape[1]:
             raise InputError(f"x has {rows.shape[1]} columns, but there are {len(names)} names.")
-        fit = fit_ising(rows, checked(IsingSettings, self.get_params()), trials, strata, names)
+        settings = checked(IsingSettings, self.get_params())
+        fit = fit_ising(rows, settings, trials, strata, names, losses=losses)
         self.n_features_in_, self.nodes_ = rows.shape[1], tuple(names)
         self.terms_ = fit.couplings
         for nodes, weight in fit.implied:

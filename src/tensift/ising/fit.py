@@ -18,7 +18,6 @@ from tensift.ising.result import (
     IsingFit,
     Piece,
     dependence_note,
-    joined_fits,
     replication,
 )
 from tensift.ising.settings import NO_COMPLETE_ROW, NO_CONTRAST, IsingSettings
@@ -28,11 +27,6 @@ if TYPE_CHECKING:
 
 # Threads are ours to hand out, and the rounding of one BLAS thread does not depend on their number.
 BLAS = ThreadpoolController()
-
-
-def fit_samples(all_samples: Sequence[Samples], settings: IsingSettings) -> list[IsingFit]:
-    """Fit each stimulus or table, and its control."""
-    return joined_fits(fit_share(all_samples, settings))
 
 
 def fit_share(
@@ -58,6 +52,7 @@ def fit_ising(
     strata: ArrayLike | None = None,
     names: Sequence[str] | None = None,
     appraise: bool = True,
+    losses: np.ndarray | None = None,
 ) -> IsingFit:
     """Fit rows of ±1, with 0 for a gap. `appraise` adds detectable weights, gains and halves."""
     _check_work([signs], settings)
@@ -80,8 +75,7 @@ def fit_ising(
     else:
         from tensift.ising.default.fit import fit_default
 
-        usable = by_node if len(kept) == len(by_node) else by_node[kept]
-        rows = _default_rows(usable, trial_codes, stratum_codes)
+        rows = _default_rows(by_node, kept, trial_codes, stratum_codes, losses)
         blocks = rows.n_trials if rows.dependent and trial_codes is None else 0
         if blocks:
             trial_codes = rows.trials
@@ -115,7 +109,8 @@ def contrast_samples(
     if obstacle := _obstacle(len(kept), settings):
         raise InputError(f"The two groups cannot be compared. {obstacle}")
     strata = label_codes(samples.strata, "strata", len(is_first))
-    rows = _default_rows(by_node[kept], trial_labels(samples.trials, len(is_first)), strata)
+    trials = trial_labels(samples.trials, len(is_first))
+    rows = _default_rows(by_node, kept, trials, strata, samples.losses)
     with BLAS.limit(limits=1):
         found = find_differences(
             rows, is_first, settings, _has_state(settings, samples.trials, strata)
@@ -123,16 +118,24 @@ def contrast_samples(
     return [replace(own, nodes=tuple(kept[node] for node in own.nodes)) for own in found]
 
 
-def _default_rows(x: np.ndarray, trials: np.ndarray | None, strata: np.ndarray | None) -> Rows:
+def _default_rows(
+    x: np.ndarray,
+    kept: list[int],
+    trials: np.ndarray | None,
+    strata: np.ndarray | None,
+    losses: np.ndarray | None,
+) -> Rows:
     """Without trials, blocks of rows serve as such if neighbours are dependent."""
     from tensift.ising.default.dependence import block_length
     from tensift.ising.default.rows import Rows
 
-    rows = Rows(x, trials, strata)
+    if len(kept) < len(x):
+        x, losses = x[kept], None if losses is None else losses[np.ix_(kept, kept)]
+    rows = Rows(x, trials, strata, losses)
     if trials is not None or not (length := block_length(rows)):
         return rows
     count = max(rows.n_rows // length, 2)
-    return Rows(x, np.arange(rows.n_rows) * count // rows.n_rows, strata)
+    return Rows(x, np.arange(rows.n_rows) * count // rows.n_rows, strata, losses)
 
 
 def _has_state(settings: IsingSettings, trials: ArrayLike | None, strata: ArrayLike | None) -> bool:
@@ -152,8 +155,10 @@ def _fit_one(samples: Samples, is_control: bool, settings: IsingSettings) -> Isi
         return IsingFit(
             name=samples.name, method=settings.method, orders=(), skipped=samples.skipped
         )
-    x = np.asarray(samples.control) if is_control else samples.x
-    fit = fit_ising(x, settings, samples.trials, samples.strata, samples.nodes, not is_control)
+    x, losses = (np.asarray(samples.control), None) if is_control else (samples.x, samples.losses)
+    fit = fit_ising(
+        x, settings, samples.trials, samples.strata, samples.nodes, not is_control, losses
+    )
     advice = " Lower --min-rate or --min-active." * bool(fit.skipped and samples.areas)
     return replace(fit, name=samples.name, skipped=fit.skipped + advice)
 

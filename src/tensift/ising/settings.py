@@ -8,6 +8,7 @@ from msgspec import Meta
 from tensift.settings import MethodSettings, SeedSettings
 
 DEFAULT_ORDER = {"default": 3, "paper": 4}
+MOST_NODES = 5000
 NO_COMPLETE_ROW = "Every row has a missing value, and the paper's method needs complete rows."
 NO_CONTRAST = "The paper's method has no test, so a contrast needs --method default."
 

@@ -34,6 +34,7 @@ def grouped_samples(
     lenient = replace(settings, min_rate=0, min_active=None, shared_spikes=2)
     first, second = sides = _sides(_at_equal_rates(recording, unmatched, settings), lenient)
     nodes = [node for node in first.nodes if node in second.nodes]
+    losses, kept = unmatched[0].losses, [unmatched[0].nodes.index(node) for node in nodes]
 
     def apart(name: str) -> np.ndarray:
         own, other = (getattr(side, name) for side in sides)
@@ -48,6 +49,7 @@ def grouped_samples(
         strata=apart("strata"),
         groups=np.repeat([0, 1], [len(side.x) for side in sides]),
         group_names=names,
+        losses=None if losses is None else losses[np.ix_(kept, kept)],
     )
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from tensift.containers.samples import Samples, SharedSpikes, UnitRate
 from tensift.containers.spikes import Recording
 from tensift.errors import InputError, check_known, listing
+from tensift.ising.settings import MOST_NODES
 from tensift.parallel import thread_map
 from tensift.progress import track
 from tensift.settings import checked, from_keywords, with_settings
@@ -25,6 +26,7 @@ from tensift.spikes.repeats import (
 )
 from tensift.spikes.settings import PreprocessSettings
 from tensift.spikes.shared_spikes import find_shared_spikes
+from tensift.spikes.sorter_losses import lost_coincidences
 from tensift.spikes.units import chosen_units
 
 MOST_COUNTS = 2 * 10**9  # trials × bins × units of one stimulus
@@ -56,9 +58,29 @@ def preprocess(
     stimuli = chosen_stimuli(recording, settings.stimulus)
     units = chosen_units(recording, settings.areas)
     shared = find_shared_spikes(recording, units, settings.shared_spikes)
-    return [
+    all_samples = [
         _stimulus_samples(recording, stimulus, units, shared, settings, control)
         for stimulus in track(stimuli, "Binning spikes", len(stimuli))
+    ]
+    if settings.method == "paper" or settings.shared_spikes > 1:
+        return all_samples
+    return _with_losses(all_samples, recording, settings)
+
+
+def _with_losses(
+    all_samples: list[Samples], recording: Recording, settings: PreprocessSettings
+) -> list[Samples]:
+    place = {name: unit for unit, name in enumerate(recording.units)}
+    nodes = [np.array([place[name] for name in own.nodes], int) for own in all_samples]
+    units = np.unique(np.concatenate(nodes))
+    if max(map(len, nodes)) > MOST_NODES:  # the fit will refuse them
+        return all_samples
+    if (lost := lost_coincidences(recording, units, settings.bin)) is None:
+        return all_samples
+    places = (np.searchsorted(units, own) for own in nodes)
+    return [
+        replace(samples, losses=lost[np.ix_(own, own)])
+        for samples, own in zip(all_samples, places, strict=True)
     ]
 
 

@@ -63,7 +63,8 @@ class UnitSettings:
     `thalamus`. All if unset."""
     shared_spikes: Annotated[float, Meta(gt=0)] = 0.3
     """Two units share spikes through a sorting fault if, beyond chance, this share of the smaller
-    one's spikes lies within 0.5 ms of the other's. Above 1, no units are checked."""
+    one's spikes lies within 0.5 ms of the other's. Above 1, hyperedges are checked for no
+    fault of spike sorting."""
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

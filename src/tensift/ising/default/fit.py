@@ -11,6 +11,7 @@ from tensift.ising.default.appraisal import detectable_weights, held_out_gains
 from tensift.ising.default.delays import delayed_pairs
 from tensift.ising.default.evidence import degrees_of_freedom, is_rare
 from tensift.ising.default.levels import Levels, leads_of
+from tensift.ising.default.losses import shares_beyond_losses
 from tensift.ising.default.model import Model, proper_subsets
 from tensift.ising.default.rows import Rows
 from tensift.ising.default.screen import scan_work
@@ -19,13 +20,12 @@ from tensift.ising.default.state import shared_state
 from tensift.ising.default.weights import estimate_weights, implied_subsets
 from tensift.ising.hypergraphs import Edge
 from tensift.ising.result import Hyperedge, IsingFit, replication
-from tensift.ising.settings import IsingSettings
+from tensift.ising.settings import MOST_NODES, IsingSettings
 from tensift.significance import implied_se
 from tensift.wording import counted
 
 CERTAIN = 0.2  # a node is predictable if no row has a higher chance of its other value
 FEW_DEGREES = 20
-MOST_NODES = 5000
 MOST_VALUES = 3 * 10**8  # rows × nodes; each takes about 40 bytes
 TRILLION = 10**12
 TRILLIONS_PER_CORE_HOUR = 150  # of a whole fit
@@ -37,6 +37,7 @@ class Findings:
     settled: bool
     hyperedges: tuple[Hyperedge, ...]
     delayed: set[Edge]
+    lost: set[Edge]  # those that the faults of spike sorting explain
 
 
 def fit_default(
@@ -93,13 +94,17 @@ def find_hyperedges(
     # Centring a larger hyperedge makes terms of its subsets, whose own weight may yet be zero.
     for edge in proper_subsets(own for own in edges if not is_rare(rows, own)) & edges:
         z[edge] = min(z[edge], abs(estimates[edge][0]) / estimates[edge][1])
-    delayed = delayed_pairs(rows, {edge: estimates[edge][0] for edge in levels.passing(z)})
-    passing = levels.passing({edge: z[edge] for edge in edges - delayed})
+    weights = {edge: estimates[edge][0] for edge in levels.passing(z)}
+    shares = shares_beyond_losses(rows, weights)
+    beyond = {edge: share * z[edge] for edge, share in shares.items()}
+    sound = levels.passing(beyond)
+    delayed = delayed_pairs(rows, {edge: weights[edge] for edge in sound})
+    passing = levels.passing({edge: beyond[edge] for edge in sound - delayed})
     hyperedges = tuple(
         _reported(edge, estimates[edge][0], z[edge], levels)
         for edge in sorted(passing, key=lambda edge: (len(edge), -z[edge], edge))
     )
-    return Findings(search, settled, hyperedges, delayed)
+    return Findings(search, settled, hyperedges, delayed, weights.keys() - sound)
 
 
 def _predictable(model: Model) -> tuple[int, ...]:
@@ -127,6 +132,8 @@ def _cautions(found: Findings) -> tuple[str, ...]:
         "listed passes its test, but others could stand in for some.": not found.settled,
         f"Not listed: {delayed} that passed, but whose correlogram has no clear peak or trough at "
         "lag 0. A coupling with a delay can make those.": found.delayed,
+        f"Not listed: {counted(len(found.lost), 'hyperedge')} that passed, but that spike sorting "
+        "explains. It loses spikes that overlap, or has cut one neuron into two units.": found.lost,
     }
     return tuple(text for text, applies in cautions.items() if applies)
 

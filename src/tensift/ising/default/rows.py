@@ -31,11 +31,17 @@ class Weights:
 class Rows:
     """`x` is (nodes, rows) of ±1, or 0 if missing.
 
-    `trials` is (rows,) and `strata` (factors, rows), of integers.
+    `trials` is (rows,) and `strata` (factors, rows), of integers. `losses` are those of `Samples`.
     """
 
-    def __init__(self, x: np.ndarray, trials: np.ndarray | None, strata: np.ndarray | None) -> None:
-        self.x = np.ascontiguousarray(x, dtype=np.int8)
+    def __init__(
+        self,
+        x: np.ndarray,
+        trials: np.ndarray | None,
+        strata: np.ndarray | None,
+        losses: np.ndarray | None = None,
+    ) -> None:
+        self.x, self.losses = np.ascontiguousarray(x, dtype=np.int8), losses
         self.n_nodes, self.n_rows = x.shape
         ups, counts = np.transpose(
             [(np.count_nonzero(own > 0), np.count_nonzero(own)) for own in self.x]
@@ -82,7 +88,8 @@ class Rows:
         return bool(in_trials and 1 < np.bincount(labels).max() <= WIDEST_WINDOW)
 
     def subset(self, chosen: np.ndarray) -> Rows:
-        rows = Rows(self.x.compress(chosen, axis=1), self.trials[chosen], self.factors[:, chosen])
+        x = self.x.compress(chosen, axis=1)
+        rows = Rows(x, self.trials[chosen], self.factors[:, chosen], self.losses)
         rows.means = self.means  # so that coefficients keep their meaning
         return rows
 

@@ -8,7 +8,7 @@ from itertools import product
 
 import numpy as np
 
-from tensift.spikes.directed.correlograms import Grid
+from tensift.spikes.correlograms import Grid
 
 TOGETHER_MS = 5.0  # between the arrivals of two spikes
 ALONE_MS = 10.0  # to any other spike, of either input

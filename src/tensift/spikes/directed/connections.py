@@ -14,8 +14,8 @@ from tensift.ising.settings import LevelSettings
 from tensift.parallel import thread_map
 from tensift.settings import checked, from_keywords, with_settings
 from tensift.significance import SMALLEST_P, implied_se, passing
+from tensift.spikes.correlograms import Grid, both_ways
 from tensift.spikes.directed.coincidences import Input, joint_effect
-from tensift.spikes.directed.correlograms import Grid, both_ways
 from tensift.spikes.directed.pairs import EFFECTIVE_SHAPES, Effect, Pairs
 from tensift.spikes.directed.result import Connection, Connections
 from tensift.spikes.settings import UnitSettings

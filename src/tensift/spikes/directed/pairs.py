@@ -11,8 +11,9 @@ from scipy.special import ndtr
 from tensift.containers.spikes import Recording
 from tensift.parallel import thread_map
 from tensift.progress import track
-from tensift.spikes.directed.correlograms import Grid, both_ways, forward_counts, in_other_trials
-from tensift.spikes.directed.shapes import WAVINESS, Correlogram, Shapes, is_one_neuron, shapes_of
+from tensift.spikes.correlograms import Grid, both_ways, forward_counts, in_other_trials
+from tensift.spikes.directed.shapes import WAVINESS, Correlogram, Shapes, shapes_of
+from tensift.spikes.sorter_losses import is_refractory
 
 EFFECTIVE_SHAPES = 14  # the shapes are more, but much alike
 SCREEN = 0.7  # of the bar: a pair whose plain filters stay below this is not fitted
@@ -121,7 +122,7 @@ class _Fit:
         z = abs(counts @ filters.T) / np.sqrt(np.minimum(flat, counts @ filters.T**2) + 1e-9)
         hopeful = z.max(axis=1) > self.floor * self.dispersion**0.5
         hopeful &= (counts.sum(axis=1) >= LEAST_COUNTS) & (np.arange(len(counts)) != post)
-        inputs = np.flatnonzero(hopeful & ~is_one_neuron(counts, pairs.shapes.lags)).tolist()
+        inputs = np.flatnonzero(hopeful & ~is_refractory(counts, pairs.shapes.lags)).tolist()
         if not (inputs := [pre for pre in inputs if self.is_locked or self._test(pre, post)]):
             return []
         effects, locked_to = [], pairs.locked(post)

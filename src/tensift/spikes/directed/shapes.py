@@ -12,14 +12,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tensift.spikes.directed.correlograms import Grid
+from tensift.spikes.correlograms import Grid
 from tensift.spikes.directed.kernels import fit_shapes
+from tensift.spikes.sorter_losses import DEAD_MS
 
 ONSETS_MS = (0.5, 1.25, 2, 3, 4, 5.5)
 RISES_AND_DECAYS_MS = ((0.7, 0.7), (0.7, 2), (0.7, 5), (1.5, 12))
 WIDTHS_MS = np.array([0.7, 0.9, 1.2, 1.6, 2, 2.5, 3.2, 4, 5])  # of the peaks of common input
 SHIFTS, MOST_SHIFT_MS = np.arange(-6, 7) / 4, 5  # of their centres, in widths
-SLOW_MS, KNOT_MS, DEAD_MS, REFRACTORY_MS = 10.0, 5.0, 1.0, 2.0
+SLOW_MS, KNOT_MS = 10.0, 5.0
 CHAIN_ONSETS_MS, CHAIN_DECAYS_MS = (2.5, 4, 6), (6, 9)
 DECOYS_MS = (13, 16, 19)  # no synapse starts so late
 WAVINESS = (0.01, 0.06, 0.2, 0.6)  # standard deviations of the waves, over the mean count
@@ -136,15 +137,6 @@ def _convolved(shapes: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.
 def _with_echoes(shapes: np.ndarray, source: np.ndarray, target: np.ndarray) -> np.ndarray:
     """An effect repeats with the source's other spikes, and with the target's later ones."""
     return _convolved(shapes, source, target * (np.arange(len(target)) > len(target) // 2))
-
-
-def is_one_neuron(counts: np.ndarray, lags: np.ndarray) -> np.ndarray:
-    """Which correlograms (pairs, lags) show one refractory period: at 0, and on both sides."""
-    usual, away = counts[:, abs(lags) > SLOW_MS].mean(axis=1), abs(lags)
-    beside = (away > DEAD_MS) & (away <= REFRACTORY_MS)
-    spans = np.array([away <= DEAD_MS, beside & (lags < 0), beside & (lags > 0)])
-    seen, expected = counts @ spans.T, usual[:, None] * spans.sum(axis=1)
-    return np.all(seen < np.minimum(expected / 2, expected - 2 * np.sqrt(expected)), axis=1)
 
 
 class Correlogram:
