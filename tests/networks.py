@@ -232,8 +232,13 @@ def hollow_gaussian(recording, level=0.05):
     signs, causal = np.zeros((count, count)), (lags >= 1) & (lags <= 5)
     for pre, post in zip(*np.nonzero(~np.eye(count, dtype=bool)), strict=True):
         first, second = recording.spikes_of(pre), recording.spikes_of(post)
-        edges = first[:, None] + np.append(lags - 0.5, 50.5) / 1000
-        seen = np.diff(np.searchsorted(second, edges).sum(axis=0))
+        start, stop = np.searchsorted(second, [first - 0.0505, first + 0.0505])
+        near = [
+            second[start[has] + n] - first[has]
+            for n in range((stop - start).max() + 1)
+            for has in [np.flatnonzero(start + n < stop)]
+        ]
+        seen = np.histogram(np.concatenate(near), len(lags), (-0.0505, 0.0505))[0]
         base = convolve1d(1.0 * seen, window / window.sum())[causal]
         tails = counts_of.sf(seen[causal] - 1, base).min(), counts_of.cdf(seen[causal], base).min()
         signs[pre, post] = [1, -1][np.argmin(tails)] * (

@@ -107,6 +107,7 @@ def test_snakemake_refuses_an_unknown_key_without_a_traceback(tmp_path):
     assert "Traceback" not in done.stderr
 
 
+@pytest.mark.system
 def test_another_workflow_makes_the_input_and_uses_tensift_as_a_module(tmp_path):
     write_votes(tmp_path / "raw.tsv")
     page = (ROOT / "docs" / "clusters.md").read_text(encoding="utf-8")

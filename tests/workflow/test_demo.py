@@ -41,6 +41,7 @@ def test_snakemakes_own_report_holds_the_figures(demo, tmp_path):
     assert {"embedding.png", "hypergraph.png"} <= {name.split("/")[-1] for name in names}
 
 
+@pytest.mark.system
 def test_cells_split_into_parts_give_the_same_result(demo, tmp_path):
     import cooler
 

@@ -34,6 +34,7 @@ def test_a_network_request_would_be_blocked_and_reach_the_console(demo, tmp_path
     assert "Content Security Policy" in opened(leaking, tmp_path / "profile")[1][0]
 
 
+@pytest.mark.system
 def test_a_cell_named_like_markup_shows_as_typed(demo, tmp_path):
     source = demo / "results" / "demo_hic" / "simulated" / "contacts.scool"
     with h5py.File(source) as file:

@@ -166,6 +166,7 @@ def test_pooling_is_added_and_then_the_clusters_change_with_a_table(tmp_path):
         study.check_a_run("command")
 
 
+@pytest.mark.system
 def test_a_refused_rerun_leaves_no_report_and_the_next_run_mends_that(tmp_path):
     study = Study(tmp_path, "ising", 0)
     study.run("command", study.out, tmp_path)
@@ -193,6 +194,7 @@ def test_dates_in_the_future_neither_stop_a_run_nor_hide_a_change(tmp_path):
     assert "among 4 columns" in (study.out / "report.html").read_text(encoding="utf-8")
 
 
+@pytest.mark.system
 def test_a_new_version_of_a_library_reruns_only_the_jobs_that_use_it(tmp_path, monkeypatch):
     study = Study(tmp_path, "ising", 0)
     study.run("command", study.out, tmp_path)

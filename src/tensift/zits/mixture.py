@@ -5,6 +5,7 @@ a shallow cell lies near the origin without belonging there, and counts for less
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -82,7 +83,11 @@ class Mixture:
         return (self.centres.size + len(self.centres)) * np.log(n_cells) / 2 * n_cells / spare
 
     def whitening(self) -> Array:
-        return np.linalg.inv(np.linalg.cholesky(self.scatter)).T
+        return np.linalg.inv(self._root).T
+
+    @cached_property
+    def _root(self) -> Array:
+        return np.linalg.cholesky(self.scatter)
 
     def separations(self) -> Array:
         """(clusters, clusters) distances, in standard deviations of an average cell."""
@@ -97,7 +102,7 @@ class Mixture:
 
     def log_density(self, distances: Array) -> Array:
         power = (DEGREES_OF_FREEDOM + len(self.scatter)) / 2
-        volume = np.linalg.slogdet(self.scatter)[1] / 2
+        volume = np.log(self._root.diagonal()).sum()
         return -volume - power * np.log1p(distances / DEGREES_OF_FREEDOM)
 
     def log_joint(self, distances: Array) -> Array:
@@ -115,9 +120,9 @@ def softmax(log_weights: Array) -> Array:
 
 
 def _squared_distances(points: Array, amplitude: Array, centres: Array) -> Array:
-    own = (points**2).sum(axis=1, keepdims=True)
-    cross = (amplitude[:, None] * points) @ centres.T
-    return np.maximum(own - 2 * cross + np.outer(amplitude**2, (centres**2).sum(axis=1)), 0)
+    """(cells, centres), stored by centre: numpy is slow along a short last axis."""
+    squares = np.vecdot(centres, centres)[:, None] * amplitude - 2 * centres @ points.T
+    return np.maximum(squares * amplitude + np.vecdot(points, points), 0).T
 
 
 def group_centres(points: Array, amplitude: Array, weights: Array) -> Array:
@@ -186,22 +191,26 @@ def mixture_from(
 
     With a `basis`, the clusters are equally large, and their centres combine its columns.
     """
-    points, n_factors = cloud.points, cloud.points.shape[1]
-    amplitude = cloud.amplitude[:, None]
+    n_factors, n_covariates = cloud.points.shape[1], cloud.covariates.shape[1]
     span = np.eye(membership.shape[1]) if basis is None else basis
-    covariates, free = amplitude * cloud.covariates, span.shape[1]
+    free = span.shape[1]
+    columns = np.hstack([cloud.amplitude[:, None] * cloud.covariates, cloud.points])
+    # The weighted products of the clusters' design, the covariates and the points, in that order.
+    moments = np.zeros((free + n_covariates + n_factors,) * 2)
+    design = slice(free + n_covariates)
     # Weak priors: the scatter stays invertible, and what a covariate can explain goes to it.
-    floor = np.eye(n_factors) * (points.var(axis=0).min() * n_factors / 10 + 1e-12)
-    ridge = np.diag(np.repeat([1e-3, 1e-7], [free, covariates.shape[1]]))
+    floor = cloud.points.var(axis=0).min() * n_factors / 10 + 1e-12
+    priors = np.diag(np.repeat([1e-3, 1e-7, floor], [free, n_covariates, n_factors]))
     weights, previous = membership, -np.inf
     for _ in range(iterations):
-        total = weights.sum(axis=1, keepdims=True)
-        moments = np.hstack([amplitude * weights @ span, total * covariates]).T
-        gram = moments @ covariates
-        own = (span.T * (cloud.amplitude**2 @ weights)) @ span
-        gram = np.hstack([np.vstack([own, gram[:free].T]), gram])
-        fitted = np.linalg.solve(gram + ridge, explained := moments @ points)
-        scatter = ((total * points).T @ points - explained.T @ fitted + floor) / membership.sum()
+        moments[:free, :free] = (span.T * (cloud.amplitude**2 @ weights)) @ span
+        moments[:free, free:] = span.T @ ((weights.T * cloud.amplitude) @ columns)
+        moments[free:, :free] = moments[:free, free:].T
+        moments[free:, free:] = (columns.T * weights.sum(axis=1)) @ columns
+        moments += priors
+        explained = moments[design, design.stop :]
+        fitted = np.linalg.solve(moments[design, design], explained)
+        scatter = (moments[design.stop :, design.stop :] - explained.T @ fitted) / membership.sum()
         sizes = membership.sum(axis=0) + 1 if basis is None else np.ones(len(span))
         mixture = Mixture(span @ fitted[:free], sizes / sizes.sum(), scatter, fitted[free:])
 
