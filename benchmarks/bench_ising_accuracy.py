@@ -105,6 +105,8 @@ def order_nulls():
     clique = list(combinations(range(4), 2))
     webs = [*clique, (4, 5), (4, 6), (5, 6), (6, 7)]
     triples = [(0, 1, 2), (3, 4, 5), (6, 7, 8)]
+    escorted = [(0, 1, 2), (4, 5, 6)]
+    escorts = [(unit, own[-1] + 1) for own in escorted for unit in own]
     return {
         "Strong pairs (odds × 3)": partial(coupled_spikes, groups=webs, strength=np.log(3)),
         "Barely detectable pairs (odds × 2)": partial(
@@ -115,6 +117,9 @@ def order_nulls():
         ),
         "Barely detectable triples (odds × 15)": partial(
             coupled_spikes, groups=triples, strength=np.log(15)
+        ),
+        "Triples (odds × 15) whose units each pair with a fourth (odds × 3)": partial(
+            coupled_spikes, groups=[*escorted, *escorts], strength=np.log([15] * 2 + [3] * 6)
         ),
         "Pairs with shared spikes, in up and down states": partial(
             in_state, log_gain=up_and_down, groups=[(0, 1), (2, 3), (4, 5), (6, 7)], min_rate=0

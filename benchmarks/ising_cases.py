@@ -177,12 +177,13 @@ def coupled_spikes(rng, groups, strength, shape=(300, 25, 20)):
     size = 1 + max(map(max, groups))
     states = (np.arange(2**size)[:, None] >> np.arange(size)) & 1
     log_odds = states @ np.log(rng.uniform(0.03, 0.08, size))
-    chances = np.exp(log_odds + sum(strength * states[:, own].all(axis=1) for own in groups))
+    together = np.array([states[:, own].all(axis=1) for own in groups])
+    chances = np.exp(log_odds + np.broadcast_to(strength, len(groups)) @ together)
     x[:, :, :size] = rng.choice(states, shape[:2], p=chances / chances.sum())
     case = preprocessed(x.astype(np.uint8), np.zeros(shape[0], int), min_rate=0, shared_spikes=2)
     # In the model's terms of ±1, such a group holds its subsets too.
     pairs = {pair for own in groups for pair in combinations(own, 2)}
-    return replace(case, truth=dict.fromkeys([*pairs, *groups], strength))
+    return replace(case, truth=dict.fromkeys([*pairs, *groups], 1.0))
 
 
 @cache

@@ -78,6 +78,19 @@ def test_levels_add_up_over_all_candidates(leads):
     assert sum(levels.threshold(edge, 30) for edge in candidates) == pytest.approx(0.05)
 
 
+def test_levels_add_up_when_each_node_is_in_a_true_triple():
+    levels = Levels(9, range(2, 5), 0.05, False, np.inf, {(0, 1, 2, 3): 500.0}, rare_orders=[4])
+
+    def chance(edge):
+        if len(edge) < 4 or not any({n, n + 1, n + 2} <= set(edge) for n in (0, 3, 6)):
+            return levels.threshold(edge, 1)
+        bars = (levels.bar(edge, 1) - levels.relief(edge, excess) for excess in (True, False))
+        return sum(map(norm.sf, bars))
+
+    candidates = [edge for order in (2, 3, 4) for edge in combinations(range(9), order)]
+    assert sum(map(chance, candidates)) == pytest.approx(0.05)
+
+
 @given(st.lists(st.floats(0, 4), min_size=10, max_size=10))
 def test_false_discovery_steps_are_benjamini_and_hochbergs(z):
     pairs = list(combinations(range(5), 2))

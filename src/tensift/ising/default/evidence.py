@@ -28,6 +28,8 @@ class Evidence:
     information: float  # 1 / the variance of θ, were the hyperedge absent
     jump: float  # the score's third cumulant over its second: 0 unless nodes are mostly off or on
     inflation: float = 1.0  # of the variance, by dependent rows and by weak shared state
+    sign: float = 0.0
+    least_need: float = np.inf  # the least z, of that sign, with which a rare group needs a member
 
 
 @dataclass(frozen=True)
@@ -41,8 +43,7 @@ class _NodeTest:
 
 def is_rare(rows: Rows, edge: Edge) -> bool:
     """Whether a group's rarest state would hardly occur by chance. Free subsets would hide it."""
-    chances = (1 - np.abs(rows.means[list(edge)])) / 2 * rows.known[list(edge)]
-    return len(edge) > 2 and rows.n_rows * chances.prod() < FEW_COINCIDENCES
+    return len(edge) > 2 and rows.n_rows * rows.rarer_shares[list(edge)].prod() < FEW_COINCIDENCES
 
 
 def free_subsets(rows: Rows, edges: Iterable[Edge]) -> set[Edge]:
@@ -66,7 +67,7 @@ def degrees_of_freedom(rows: Rows) -> float:
 def weigh_evidence(
     model: Model, edges: Iterable[Edge], bars: dict[Edge, float] | None = None
 ) -> dict[Edge, Evidence]:
-    """For a hyperedge that fails its bar, z may be only an upper bound."""
+    """A hyperedge that fails its bar is not asked for its `least_need`."""
     first = [(edge, EVERYONE if is_rare(model.rows, edge) else NOBODY) for edge in edges]
     evidence = {edge: answer for (edge, _), answer in _answers(model, first).items()}
     # A rare group must need each of its members, or a smaller one could pass for it (6).
@@ -77,7 +78,8 @@ def weigh_evidence(
         for member in edge
     ]
     for (edge, _), answer in _answers(model, second).items():
-        evidence[edge] = replace(evidence[edge], z=min(evidence[edge].z, answer.z))
+        least = min(evidence[edge].least_need, answer.z * (answer.sign == evidence[edge].sign))
+        evidence[edge] = replace(evidence[edge], least_need=least)
     return evidence
 
 
@@ -118,10 +120,10 @@ def _combined(tests: list[_NodeTest], background: float) -> Evidence:
     correlation = (directions @ directions.transpose(0, 2, 1)).max(axis=0).clip(min=0)
     np.fill_diagonal(correlation, 1)
     variance = background**2 * weights @ correlation @ weights
-    z = abs(weights @ [test.root for test in tests]) / np.sqrt(variance)
+    z = weights @ [test.root for test in tests] / np.sqrt(variance)
     jump = abs(weights**2 @ [test.jump for test in tests]) / total
     inflation = background**2 * weights**2 @ [test.inflation for test in tests] / total
-    return Evidence(*map(float, (z, total**2 / variance, jump, inflation)))
+    return Evidence(*map(float, (abs(z), total**2 / variance, jump, inflation, np.sign(z))))
 
 
 class _Regression:

@@ -86,7 +86,11 @@ def find_hyperedges(
     rows = base.rows
     orders = range(2, min(settings.highest_order, rows.n_nodes) + 1)
     fdr, degrees = settings.error_rate == "fdr", degrees_of_freedom(rows)
-    levels = Levels(rows.n_nodes, orders, settings.level, fdr, degrees, leads_of(base, orders))
+    rarest = tuple(np.argsort(rows.rarer_shares))
+    rare_orders = [order for order in orders if order > 3 and is_rare(rows, rarest[:order])]
+    levels = Levels(
+        rows.n_nodes, orders, settings.level, fdr, degrees, leads_of(base, orders), rare_orders
+    )
     search = Search(base, levels, groups)
     settled = search.run()
     edges, estimates = search.model.edges, estimate_weights(search.model)
@@ -101,7 +105,7 @@ def find_hyperedges(
     delayed = delayed_pairs(rows, {edge: weights[edge] for edge in sound})
     passing = levels.passing({edge: beyond[edge] for edge in sound - delayed})
     hyperedges = tuple(
-        _reported(edge, estimates[edge][0], z[edge], levels)
+        _reported(edge, estimates[edge][0], min(z[edge], search.least_z[edge]), levels)
         for edge in sorted(passing, key=lambda edge: (len(edge), -z[edge], edge))
     )
     return Findings(search, settled, hyperedges, delayed, weights.keys() - sound)

@@ -1,5 +1,6 @@
 """How the error rate is shared among all candidates of all orders (8, in docs/ising-test.md)."""
 
+from collections.abc import Collection
 from functools import lru_cache
 from math import comb
 
@@ -12,6 +13,8 @@ from tensift.significance import SMALLEST_P
 
 SHARE_GROWTH = 4  # an order gets this many times the share of the one below: it has more candidates
 LEADS_PER_NODE = 5
+MEMBERS_SHARE = 1 / 8  # of an order's level, for the tests that a rare group needs its members
+EXCESS_TAIL = 0.9  # of those tests' level; a lack of meetings that are rare can hardly be shown
 LEAST_ODDS = 100.0  # a weaker lead is common by chance, and would gain little
 
 
@@ -20,6 +23,9 @@ class Levels:
 
     `leads` are groups with the odds that their pairs give them. A group's test leaves its pairs
     free, so it is independent of those odds, and they may claim up to half of their order's share.
+
+    At the `rare_orders`, a group must also need each member. That test errs only in the few sets
+    that hold a true smaller group, so a part of the level is divided among so many.
     """
 
     def __init__(
@@ -30,31 +36,47 @@ class Levels:
         fdr: bool,
         degrees_of_freedom: float,
         leads: dict[Edge, float] | None = None,
+        rare_orders: Collection[int] = (),
     ) -> None:
         self.orders, self._fdr, self._degrees = orders, fdr, min(degrees_of_freedom, 1e12)
         self._common: dict[int, float] = {}
+        self._of_members: dict[int, float] = {}
         self.favoured: dict[Edge, float] = {}
         for order in orders:
             share = level * SHARE_GROWTH**order / sum(SHARE_GROWTH**k for k in orders)
+            if order in rare_orders:
+                holders = n_nodes / 3 * comb(n_nodes - 3, order - 3)  # if each node is in a triple
+                self._of_members[order] = share * MEMBERS_SHARE / holders
+                share *= 1 - MEMBERS_SHARE
             own = {edge: odds for edge, odds in (leads or {}).items() if len(edge) == order}
             total, count = sum(own.values()), comb(n_nodes, order)
             claimed = min(total / (total + count), 0.5)
             self._common[order] = share * (1 - claimed) / count
             self.favoured |= {edge: share * claimed * odds / total for edge, odds in own.items()}
 
-    def threshold(self, edge: Edge | int, n_found: int) -> float:
-        """The largest p-value that passes, for a hyperedge or for most of an order."""
-        level = self._common[edge if isinstance(edge, int) else len(edge)]
-        level += 0 if isinstance(edge, int) else self.favoured.get(edge, 0)
+    def threshold(self, edge: Edge | int, n_found: int, tail: float | None = None) -> float:
+        """The largest p-value that passes, for a hyperedge or for most of an order.
+
+        With a `tail`'s share, it is that of the members' tests in that direction.
+        """
+        order, own = (edge, 0) if isinstance(edge, int) else (len(edge), self.favoured.get(edge, 0))
+        level = self._common[order] + own
+        if tail and order in self._of_members:
+            level = 2 * tail * (level + self._of_members[order])
         return min(level * (max(n_found, 1) if self._fdr else 1), 0.5)
 
     def largest_threshold(self, order: int, n_found: int) -> float:
-        favoured = (self.threshold(edge, n_found) for edge in self.favoured if len(edge) == order)
-        return max(favoured, default=self.threshold(order, n_found))
+        own: list[Edge | int] = [order, *(edge for edge in self.favoured if len(edge) == order)]
+        return max(self.threshold(edge, n_found, EXCESS_TAIL) for edge in own)
 
     def bar(self, edge: Edge | int, n_found: int) -> float:
         """The threshold as a value of z."""
         return _quantile(self._degrees, self.threshold(edge, n_found))
+
+    def relief(self, edge: Edge, is_excess: bool) -> float:
+        """By how much the bar is lower for the tests of its members."""
+        tail = EXCESS_TAIL if is_excess else 1 - EXCESS_TAIL
+        return self.bar(edge, 1) - _quantile(self._degrees, self.threshold(edge, 1, tail))
 
     def passing(self, z: dict[Edge, float]) -> set[Edge]:
         """The most hyperedges that all pass the bars which their own number sets."""

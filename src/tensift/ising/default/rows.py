@@ -48,6 +48,7 @@ class Rows:
         )
         self.known, self.has_gaps = counts / self.n_rows, bool((counts < self.n_rows).any())
         self.means = ((2 * ups - counts) / counts.clip(1)).astype(np.float32)
+        self.rarer_shares = (1 - np.abs(self.means)) / 2 * self.known  # rows with the rarer value
         self.trials = _numbered(np.arange(self.n_rows) if trials is None else trials)
         self.n_trials = int(self.trials.max()) + 1
         self.dependent = self.n_trials < self.n_rows
@@ -90,7 +91,8 @@ class Rows:
     def subset(self, chosen: np.ndarray) -> Rows:
         x = self.x.compress(chosen, axis=1)
         rows = Rows(x, self.trials[chosen], self.factors[:, chosen], self.losses)
-        rows.means = self.means  # so that coefficients keep their meaning
+        # So that coefficients keep their meaning.
+        rows.means, rows.rarer_shares = self.means, self.rarer_shares
         return rows
 
     @cached_property

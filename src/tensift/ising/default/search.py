@@ -34,7 +34,9 @@ class Search:
 
     def __init__(self, model: Model, levels: Levels, groups: list[Edge] | None = None) -> None:
         self.model, self.levels, self._groups = model, levels, groups
-        self.z: dict[Edge, float] = {}  # of the latest test of everything that was tested
+        # Of the latest test of everything that was tested: for its bar, and for its p-value.
+        self.z: dict[Edge, float] = {}
+        self.least_z: dict[Edge, float] = {}
         self._moments = Moments(model)
         self._shortlists: dict[int, list[Edge]] = {}
         self._scanned: dict[int, tuple[frozenset[Edge], np.ndarray, float]] = {}
@@ -132,8 +134,11 @@ class Search:
         bars = {edge: self.levels.bar(edge, n_found) for edge in gauges}
         due = [edge for edge in gauges if exact or self._in_doubt(edge, gauges[edge], bars[edge])]
         for edge, evidence in weigh_evidence(self.model, due, bars).items():
-            self.z[edge], self._gauges[edge] = evidence.z, gauges[edge]
-            self._tested_on[edge] = fits[edge]
+            rarer = np.where(self.model.rows.means[list(edge)] < 0, 1, -1).prod()
+            relief = self.levels.relief(edge, evidence.sign == rarer)
+            self.z[edge] = min(evidence.z, evidence.least_need + relief)
+            self.least_z[edge] = min(evidence.z, evidence.least_need)
+            self._gauges[edge], self._tested_on[edge] = gauges[edge], fits[edge]
 
     def _gauges_of(self, edges: list[Edge]) -> dict[Edge, float]:
         """Numbers that move with the z: Wald's for a hyperedge of the model, else the score."""
