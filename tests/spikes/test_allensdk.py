@@ -27,6 +27,7 @@ def assert_readers_agree(session, folder, all_units=False):
     return ours
 
 
+@pytest.mark.system
 @needs_allensdk
 @pytest.mark.parametrize("all_units", [False, True])
 def test_readers_agree_on_a_simulated_session(tmp_path, all_units):
@@ -47,6 +48,7 @@ def test_readers_agree_on_a_simulated_session(tmp_path, all_units):
     assert (len(recording.units), len(recording.presentations)) == (4 if all_units else 2, 22)
 
 
+@pytest.mark.system
 @needs_allensdk
 def test_readers_agree_on_a_session_that_allensdk_wrote(shared_data, tmp_path):
     recording = assert_readers_agree(shared_data / "allen_nwb" / "session.nwb", tmp_path / "out")

@@ -60,6 +60,7 @@ def test_a_users_own_file_is_never_overwritten(demo, tmp_path):
     assert own.read_text() == "cell\tnote\n"
 
 
+@pytest.mark.system
 @pytest.mark.parametrize(
     ("words", "message"),
     [(["--map-cells", "nobody"], "nobody"), (["--pool-resolution", "1000"], "Cannot pool")],
@@ -70,6 +71,7 @@ def test_an_impossible_output_is_refused_before_the_fit(demo, tmp_path, words, m
     assert not (tmp_path / "model.npz").exists()
 
 
+@pytest.mark.system
 @pytest.mark.parametrize("fault", ["missing", "empty", "truncated", "wrong kind"])
 @pytest.mark.parametrize("kind", ["hic", "spikes"])
 def test_a_bad_file_gets_one_error_and_no_result(demo, tmp_path, kind, fault):

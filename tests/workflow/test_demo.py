@@ -25,6 +25,7 @@ def test_a_second_run_does_nothing(demo):
     assert "Nothing to be done" in snakemake(cwd=demo).stderr
 
 
+@pytest.mark.system
 def test_a_changed_fit_setting_reruns_the_fit_and_what_follows(demo, tmp_path):
     config = yaml.safe_load((ROOT / "config" / "config.yaml").read_text())
     config["datasets"]["demo_spikes"]["level"] = 0.01
@@ -35,6 +36,7 @@ def test_a_changed_fit_setting_reruns_the_fit_and_what_follows(demo, tmp_path):
     assert "Nothing to be done" in snakemake(cwd=demo).stderr
 
 
+@pytest.mark.system
 def test_snakemakes_own_report_holds_the_figures(demo, tmp_path):
     snakemake("--report", tmp_path / "report.zip", cwd=demo)
     names = zipfile.ZipFile(tmp_path / "report.zip").namelist()
@@ -56,6 +58,7 @@ def test_cells_split_into_parts_give_the_same_result(demo, tmp_path):
     pd.testing.assert_frame_equal(*last)
 
 
+@pytest.mark.system
 @pytest.mark.parametrize("config", ["config.yaml", "paper.yaml", "example.yaml"])
 def test_snakemake_finds_no_lint(tmp_path, config):
     done = snakemake("--lint", "--configfile", ROOT / "config" / config, cwd=tmp_path)
