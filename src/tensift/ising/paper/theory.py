@@ -18,6 +18,7 @@ from tensift.ising.paper.lasso import checked_rows, theory_lambda
 from tensift.parallel import thread_map
 from tensift.progress import track
 
+FEW_FEATURES = 500
 MOST_FEATURE_VALUES = 10**8  # rows × candidates of one node
 
 
@@ -111,6 +112,7 @@ def _node_conditions(
 
 
 def _largest_squared_singular_value(features: np.ndarray) -> float:
-    operator = aslinearoperator(features)
+    # For few features, one matrix product is cheaper than Lanczos's many passes over the rows.
+    operator = features if len(features) <= FEW_FEATURES else aslinearoperator(features)
     start = np.random.default_rng(0).normal(size=len(features)).astype(np.float32)
     return float(eigsh(operator @ operator.T, k=1, v0=start, tol=1e-4)[0][0])
