@@ -10,6 +10,11 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+def pytest_xdist_setupnodes():
+    """The workers fill the cores. Tests of threads, and the workflow's jobs, set their own."""
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+
 @pytest.fixture(scope="session")
 def shared_data():
     """The folder of real data sets, which is not part of the repository."""
