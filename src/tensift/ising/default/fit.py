@@ -94,10 +94,11 @@ def find_hyperedges(
     search = Search(base, levels, groups)
     settled = search.run()
     edges, estimates = search.model.edges, estimate_weights(search.model)
-    z = {edge: search.z[edge] for edge in edges}
+    z, least_z = ({edge: own[edge] for edge in edges} for own in (search.z, search.least_z))
     # Centring a larger hyperedge makes terms of its subsets, whose own weight may yet be zero.
     for edge in proper_subsets(own for own in edges if not is_rare(rows, own)) & edges:
-        z[edge] = min(z[edge], abs(estimates[edge][0]) / estimates[edge][1])
+        wald = abs(estimates[edge][0]) / estimates[edge][1]
+        z[edge], least_z[edge] = min(z[edge], wald), min(least_z[edge], wald)
     weights = {edge: estimates[edge][0] for edge in levels.passing(z)}
     shares = shares_beyond_losses(rows, weights)
     beyond = {edge: share * z[edge] for edge, share in shares.items()}
@@ -105,8 +106,8 @@ def find_hyperedges(
     delayed = delayed_pairs(rows, {edge: weights[edge] for edge in sound})
     passing = levels.passing({edge: beyond[edge] for edge in sound - delayed})
     hyperedges = tuple(
-        _reported(edge, estimates[edge][0], min(z[edge], search.least_z[edge]), levels)
-        for edge in sorted(passing, key=lambda edge: (len(edge), -z[edge], edge))
+        _reported(edge, estimates[edge][0], least_z[edge], levels)
+        for edge in sorted(passing, key=lambda edge: (len(edge), -least_z[edge], edge))
     )
     return Findings(search, settled, hyperedges, delayed, weights.keys() - sound)
 

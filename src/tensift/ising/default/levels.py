@@ -14,7 +14,8 @@ from tensift.significance import SMALLEST_P
 SHARE_GROWTH = 4  # an order gets this many times the share of the one below: it has more candidates
 LEADS_PER_NODE = 5
 MEMBERS_SHARE = 1 / 8  # of an order's level, for the tests that a rare group needs its members
-EXCESS_TAIL = 0.9  # of those tests' level; a lack of meetings that are rare can hardly be shown
+# Of a rare group's level, for too few meetings: a weak shared drive passes for that too easily.
+LACK_TAIL = 0.1
 LEAST_ODDS = 100.0  # a weaker lead is common by chance, and would gain little
 
 
@@ -54,29 +55,32 @@ class Levels:
             self._common[order] = share * (1 - claimed) / count
             self.favoured |= {edge: share * claimed * odds / total for edge, odds in own.items()}
 
-    def threshold(self, edge: Edge | int, n_found: int, tail: float | None = None) -> float:
+    def threshold(self, edge: Edge | int, n_found: int, is_excess: bool | None = None) -> float:
         """The largest p-value that passes, for a hyperedge or for most of an order.
 
-        With a `tail`'s share, it is that of the members' tests in that direction.
+        With a direction, it is that of a rare group's members.
         """
         order, own = (edge, 0) if isinstance(edge, int) else (len(edge), self.favoured.get(edge, 0))
         level = self._common[order] + own
-        if tail and order in self._of_members:
-            level = 2 * tail * (level + self._of_members[order])
+        if is_excess is not None and order in self._of_members:
+            level = 2 * (
+                (1 - LACK_TAIL) * level + self._of_members[order]
+                if is_excess
+                else LACK_TAIL * level
+            )
         return min(level * (max(n_found, 1) if self._fdr else 1), 0.5)
 
     def largest_threshold(self, order: int, n_found: int) -> float:
         own: list[Edge | int] = [order, *(edge for edge in self.favoured if len(edge) == order)]
-        return max(self.threshold(edge, n_found, EXCESS_TAIL) for edge in own)
+        return max(self.threshold(edge, n_found, is_excess=True) for edge in own)
 
     def bar(self, edge: Edge | int, n_found: int) -> float:
         """The threshold as a value of z."""
         return _quantile(self._degrees, self.threshold(edge, n_found))
 
     def relief(self, edge: Edge, is_excess: bool) -> float:
-        """By how much the bar is lower for the tests of its members."""
-        tail = EXCESS_TAIL if is_excess else 1 - EXCESS_TAIL
-        return self.bar(edge, 1) - _quantile(self._degrees, self.threshold(edge, 1, tail))
+        """By how much the bar is lower for a rare group's members. For a lack, it is higher."""
+        return self.bar(edge, 1) - _quantile(self._degrees, self.threshold(edge, 1, is_excess))
 
     def passing(self, z: dict[Edge, float]) -> set[Edge]:
         """The most hyperedges that all pass the bars which their own number sets."""

@@ -10,7 +10,7 @@ from math import comb
 
 import numpy as np
 
-from tensift.ising.default.evidence import free_subsets, weigh_evidence
+from tensift.ising.default.evidence import free_subsets, is_rare, weigh_evidence
 from tensift.ising.default.levels import Levels
 from tensift.ising.default.model import Model
 from tensift.ising.default.scan import Moments, Scanner, scan
@@ -134,11 +134,16 @@ class Search:
         bars = {edge: self.levels.bar(edge, n_found) for edge in gauges}
         due = [edge for edge in gauges if exact or self._in_doubt(edge, gauges[edge], bars[edge])]
         for edge, evidence in weigh_evidence(self.model, due, bars).items():
-            rarer = np.where(self.model.rows.means[list(edge)] < 0, 1, -1).prod()
-            relief = self.levels.relief(edge, evidence.sign == rarer)
-            self.z[edge] = min(evidence.z, evidence.least_need + relief)
+            relief = self._relief(edge, evidence.sign)
+            self.z[edge] = min(evidence.z + min(relief, 0), evidence.least_need + relief)
             self.least_z[edge] = min(evidence.z, evidence.least_need)
             self._gauges[edge], self._tested_on[edge] = gauges[edge], fits[edge]
+
+    def _relief(self, edge: Edge, sign: float) -> float:
+        if not is_rare(rows := self.model.rows, edge):
+            return 0.0
+        rarer_values = np.where(rows.means[list(edge)] < 0, 1, -1)
+        return self.levels.relief(edge, is_excess=bool(sign == rarer_values.prod()))
 
     def _gauges_of(self, edges: list[Edge]) -> dict[Edge, float]:
         """Numbers that move with the z: Wald's for a hyperedge of the model, else the score."""
