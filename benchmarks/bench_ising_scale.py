@@ -139,7 +139,7 @@ def ising_session():
     The whole command, control included, on 150,000 bins of the 555 busiest units of
     `allen_flashes`, redrawn independently from their responses. Ten groups of four get 15 to 150
     joint spikes, plus eight standard deviations of their count by chance. `--min-rate 0` keeps all
-    units. The weakest groups fall short of the bar for 3.9 billion candidates.
+    units. The weakest groups can fall short of the bar for 3.9 billion candidates.
     The matrix product is that of `ising_scale`.
     """
     with tempfile.TemporaryDirectory() as folder:
