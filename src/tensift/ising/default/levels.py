@@ -101,7 +101,7 @@ def _quantile(degrees: float, p_value: float) -> float:
 def leads_of(model: Model, orders: range) -> dict[Edge, float]:
     """The groups in which every pair takes its rarer values together most clearly, with odds."""
     rows, scores = model.rows, model.pair_scores
-    signs = np.where(rows.means < 0, 1, -1)
+    signs = rows.rarer_values
     z = (scores + scores.T) / 2 * np.outer(signs, signs) / np.sqrt(model.covariation + 1)
     np.fill_diagonal(z, -np.inf)
     most, leads = LEADS_PER_NODE * rows.n_nodes, {}

@@ -60,6 +60,10 @@ class Rows:
         self.window_factor = next(filter(self._is_windows, range(len(self.factors))), None)
         self.of = list(self.map(lambda node: NodeRows(self, node), range(self.n_nodes)))
 
+    @property
+    def rarer_values(self) -> np.ndarray:
+        return np.where(self.means < 0, 1, -1)
+
     def map[Item, Result](
         self, function: Callable[[Item], Result], items: Iterable[Item]
     ) -> Iterator[Result]:

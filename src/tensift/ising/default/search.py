@@ -142,8 +142,7 @@ class Search:
     def _relief(self, edge: Edge, sign: float) -> float:
         if not is_rare(rows := self.model.rows, edge):
             return 0.0
-        rarer_values = np.where(rows.means[list(edge)] < 0, 1, -1)
-        return self.levels.relief(edge, is_excess=bool(sign == rarer_values.prod()))
+        return self.levels.relief(edge, bool(sign == rows.rarer_values[list(edge)].prod()))
 
     def _gauges_of(self, edges: list[Edge]) -> dict[Edge, float]:
         """Numbers that move with the z: Wald's for a hyperedge of the model, else the score."""
