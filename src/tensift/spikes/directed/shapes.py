@@ -215,11 +215,14 @@ class Correlogram:
         hopeful = central[max(nearest - 1, 0) : nearest + 1]
         if without - min(fit(rival, "direct")[0] for rival in hopeful) < least / 2:
             return None
-        fits = [fit(rival, "direct") for rival in range(len(rivals))]
+        # A synapse needs no more waves than the pair did without it.
+        calm = [n for n, own in enumerate(rivals) if own[0] <= levels[nearest]]
+        calm.sort(key=lambda rival: fit(rival, "direct"))
         # Any one model without the synapse can rule it out. Likeliest are those that fit with it.
-        for rival in sorted(range(len(rivals)), key=fits.__getitem__):
-            if (without := min(without, fit(rival)[0])) - min(fits)[0] < least:
+        for rival in (*calm, *range(len(calm), len(rivals))):
+            if (without := min(without, fit(rival)[0])) - fit(calm[0], "direct")[0] < least:
                 return None
+        fits = [fit(rival, "direct") for rival in range(len(rivals))]
         # Waves and the opposite synapse together can draw a deep trough, and leave its edge to a
         # synapse of the wrong sign. So the sign is that of the best model that lacks one of them.
         sign = min(
