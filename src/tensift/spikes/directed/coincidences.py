@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
+from numba import njit
 
 from tensift.spikes.correlograms import Grid
 
@@ -96,5 +97,13 @@ def _gaps(ticks: np.ndarray) -> np.ndarray:
     return np.minimum(steps[1:], steps[:-1])
 
 
+@njit(cache=True, nogil=True)
 def _nearest(ticks: np.ndarray, wanted: np.ndarray) -> np.ndarray:
-    return ticks[np.searchsorted((ticks[1:] + ticks[:-1]) / 2, wanted)]
+    """Both are sorted, so one pass does the work of many searches."""
+    found, place, index = np.empty_like(wanted), 0, 0
+    while index < len(wanted):
+        after = ticks[min(place + 1, len(ticks) - 1)]
+        is_passed = (ticks[place] + after < 2 * wanted[index]) & (place + 1 < len(ticks))
+        found[index] = ticks[place]
+        place, index = place + is_passed, index + 1 - is_passed
+    return found

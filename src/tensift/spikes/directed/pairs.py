@@ -1,8 +1,8 @@
 """Tests every ordered pair of units for a synapse-like effect of the one on the other."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +17,7 @@ from tensift.spikes.sorter_losses import is_refractory
 
 EFFECTIVE_SHAPES = 14  # the shapes are more, but much alike
 SCREEN = 0.7  # of the bar: a pair whose plain filters stay below this is not fitted
+NEAR = 0.85  # of the bar: one that passes comes so near even without the stimulus
 LEAST_COUNTS = 10
 SAMPLED_TARGETS, SAMPLED_INPUTS = 20, 10
 RARE_WAVES = 1e-4
@@ -54,8 +55,8 @@ class Pairs:
         return self.recording.spikes_of(self.units[unit])
 
     def effects(self, bar: float) -> list[Effect]:
-        """All those with a z above `bar`, and some below."""
-        fit = _Fit(self, *self._noise(), SCREEN * bar)
+        """All those with a z above `bar`, and weaker ones on the same targets."""
+        fit = _Fit(self, *self._noise(), bar)
         everyone = range(len(self.units))
         found = track(thread_map(fit.inputs_of, everyone), "Testing pairs", len(everyone))
         return [effect for own in found for effect in own]
@@ -74,13 +75,15 @@ class Pairs:
 
     def locked(self, post: int) -> Callable[[int], np.ndarray]:
         """For any input, the correlogram that the stimulus alone would give."""
-        shown, moved = self.recording.presentations, np.zeros(0)
-        if len(shown) and not self.recording.time_blocks:
-            moved = in_other_trials(self.times(post), shown, SHIFTED_COPIES)
-        ticks = self.grid.ticks(moved)
-        return lambda pre: (
-            self.grid.correlogram(self.grid.ticks(self.times(pre)), ticks) / SHIFTED_COPIES
-        )
+        shown, grid = self.recording.presentations, self.grid
+
+        @cache
+        def moved() -> np.ndarray:
+            if self.recording.time_blocks or not len(shown):
+                return np.zeros(0, np.int64)
+            return grid.ticks(in_other_trials(self.times(post), shown, SHIFTED_COPIES))
+
+        return lambda pre: grid.correlogram(grid.ticks(self.times(pre)), moved()) / SHIFTED_COPIES
 
     def _noise(self) -> tuple[np.ndarray, float, bool]:
         """From a sample of pairs: the fields of `_Fit` that describe the recording."""
@@ -112,7 +115,7 @@ class _Fit:
     costs: np.ndarray  # of each waviness: less where many correlograms have it
     dispersion: float  # the variance of decoys' z
     is_locked: bool  # the stimulus shapes most correlograms, so no pair is judged without it
-    floor: float
+    bar: float
 
     def inputs_of(self, post: int) -> list[Effect]:
         pairs, filters = self.pairs, self.pairs.shapes.filters
@@ -120,26 +123,35 @@ class _Fit:
         sizes = (filters**2).sum(axis=1)
         flat = counts.mean(axis=1, keepdims=True) * sizes
         z = abs(counts @ filters.T) / np.sqrt(np.minimum(flat, counts @ filters.T**2) + 1e-9)
-        hopeful = z.max(axis=1) > self.floor * self.dispersion**0.5
+        hopeful = z.max(axis=1) > SCREEN * self.bar * self.dispersion**0.5
         hopeful &= (counts.sum(axis=1) >= LEAST_COUNTS) & (np.arange(len(counts)) != post)
-        inputs = np.flatnonzero(hopeful & ~is_refractory(counts, pairs.shapes.lags)).tolist()
-        if not (inputs := [pre for pre in inputs if self.is_locked or self._test(pre, post)]):
-            return []
-        effects, locked_to = [], pairs.locked(post)
-        for pre in inputs:
-            if effect := self._test(pre, post, locked := locked_to(pre)):
-                # Where the other trials show a sharp shape, their own noise blurs the comparison.
-                noise = np.mean(np.diff(locked, 2) ** 2) / 6
-                is_sharp = np.any((filters @ locked) ** 2 > SHIFTED_Z**2 * noise * sizes)
-                blur = is_sharp * SHIFTED_MARGIN * noise / counts[pre].mean()
-                effects.append(effect._replace(z=effect.z / np.sqrt(1 + blur)))
-        return effects
+        inputs = np.flatnonzero(hopeful & ~is_refractory(counts, pairs.shapes.lags))
+        locked_to = pairs.locked(post)
 
-    def _test(self, pre: int, post: int, locked: np.ndarray | None = None) -> Effect | None:
+        def effects(inputs: np.ndarray, floor: float) -> Iterator[Effect]:
+            for pre in inputs.tolist():
+                if not (self.is_locked or self._test(pre, post, floor)):
+                    continue
+                if effect := self._test(pre, post, floor, locked := locked_to(pre)):
+                    # Where the other trials show a sharp shape, their noise blurs the comparison.
+                    noise = np.mean(np.diff(locked, 2) ** 2) / 6
+                    is_sharp = np.any((filters @ locked) ** 2 > SHIFTED_Z**2 * noise * sizes)
+                    blur = is_sharp * SHIFTED_MARGIN * noise / counts[pre].mean()
+                    yield effect._replace(z=effect.z / np.sqrt(1 + blur))
+
+        # Weak effects take most of the fits, and matter only as the partners of a clear one.
+        best_first = inputs[np.argsort(-z[inputs].max(axis=1))]
+        if any(effect.z > self.bar for effect in effects(best_first, NEAR * self.bar)):
+            return list(effects(inputs, SCREEN * self.bar))
+        return []
+
+    def _test(
+        self, pre: int, post: int, floor: float, locked: np.ndarray | None = None
+    ) -> Effect | None:
         correlogram = self.pairs.correlogram(pre, post, locked)
         inflation = correlogram.inflation
         synapse = correlogram.synapse(
-            self.costs, self.floor**2 * self.dispersion * inflation.min() / inflation.max()
+            self.costs, floor**2 * self.dispersion * inflation.min() / inflation.max()
         )
         if synapse is None or synapse.lead < LEAST_LEAD:
             return None
