@@ -1,6 +1,7 @@
 """The parts of the default method, each against a plain reference."""
 
 from itertools import combinations
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -52,9 +53,19 @@ def test_a_pair_is_tested_like_its_two_by_two_table():
 @given(order=st.integers(2, 5), n_nodes=st.integers(5, 13), coupled=st.booleans())
 def test_the_scan_scores_every_candidate_once(order, n_nodes, coupled):
     x = sample_ising({(0, 1): 0.4}, n_nodes, 1100, None, order, sweeps=5)
-    model = Model(Rows(x.T, None, None)).with_edges([(0, 1)] * coupled)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(scan, "MOST_HEADS", 7)
+    check_scan(Rows(x.T, None, None), order, coupled, MOST_HEADS=7)
+
+
+@given(n_nodes=st.integers(5, 13), coupled=st.booleans())
+def test_the_scan_of_sparse_triples_misses_no_row(n_nodes, coupled):
+    x = np.where(np.random.default_rng(n_nodes).random((n_nodes, 1100)) < 0.06, 1, -1)
+    windows = np.arange(1100) // 5
+    assert check_scan(Rows(x, windows // 4, windows[None]), 3, coupled, MOST_TAILS=7).by_rows
+
+
+def check_scan(rows, order, coupled, **constants):
+    model, n_nodes = Model(rows).with_edges([(0, 1)] * coupled), rows.n_nodes
+    with patch.multiple(scan, **constants):
         scanner = scan.Scanner(model, scan.Moments(model), order)
         tiles = list(scanner.tiles())
     scores = []
@@ -69,6 +80,7 @@ def test_the_scan_scores_every_candidate_once(order, n_nodes, coupled):
         terms = [model.residuals[r] @ others[[i for i in edge if i != r]].prod(0) for r in edge]
         expected = sum(terms) if coupled else terms[0]
         assert score == pytest.approx(expected, abs=0.01)
+    return scanner
 
 
 @pytest.mark.parametrize("leads", [{}, {(0, 1, 2): 200.0, (1, 2, 3, 4): 150.0, (0, 2, 4, 6): 1e9}])

@@ -2,6 +2,7 @@
 
 A candidate is a head joined to a tail, so the scores of a tile of candidates are a matrix product
 of the heads' features with the tails'. Features are made for a few rows at a time and never kept.
+Where most nodes are decided in each row, triples are summed from the few that are left.
 The z of the scan is rough: it only decides what is worth a test.
 """
 
@@ -14,7 +15,7 @@ from numba import njit
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from tensift.ising.default.model import Model
-from tensift.ising.default.screen import scan_work, screened_sets
+from tensift.ising.default.screen import scan_work, screened_sets, sets_in_rows
 from tensift.ising.hypergraphs import Edge, node_sets
 from tensift.parallel import thread_count, thread_map
 from tensift.progress import track
@@ -23,6 +24,7 @@ ROWS = 1024  # in one matrix product
 SETS, WORDS = 8192, 8  # scored at a time; a word has 64 rows
 MOST_HEADS = 2048
 MOST_TAILS = 1024
+SPARSE = 0.05  # share of triples that count in a row, below which visiting them beats a product
 LAGS = 8  # rows over which dependence within a trial is followed
 THREADED_WORK = 10**8
 
@@ -128,12 +130,20 @@ class Scanner:
         heads = node_sets(n_nodes, order // 2)
         self.heads = heads[np.argsort(heads[:, -1], kind="stable")]
         self.tails = node_sets(n_nodes, order - order // 2)
-        width = int(np.clip(len(self.tails) // 64, 128, MOST_TAILS))
+        self.by_rows = order == 3 and n_nodes <= MOST_HEADS and self._live_triples() < SPARSE
+        width = MOST_TAILS if self.by_rows else int(np.clip(len(self.tails) // 64, 128, MOST_TAILS))
         for start in range(0, len(self.tails), width):
             stop = min(start + width, len(self.tails))
             n_heads = int(np.searchsorted(self.heads[:, -1], self.tails[stop - 1, 0]))
             for first in range(0, n_heads, MOST_HEADS):
                 yield slice(first, min(first + MOST_HEADS, n_heads)), slice(start, stop)
+
+    def _live_triples(self) -> float:
+        """The mean share of a row's triples in which no node is decided."""
+        in_row = np.zeros(self.n_rows, np.uint16)
+        for values in self.centred:
+            in_row += values != 0
+        return sets_in_rows(in_row, 3) / (self.n_rows * comb(len(self.centred), 3))
 
     def best(
         self, tile: tuple[slice, slice], floor: float, most: int
@@ -153,6 +163,9 @@ class Scanner:
         if (pairs := self.pair_scores) is not None:
             return (pairs[heads, tails.T] + pairs[tails.T, heads]) * np.float32(self.n_parts / 2)
         scores = np.zeros((len(heads), len(tails)), np.float32)
+        if self.by_rows:
+            _add_triples(self.centred, self.residuals, tails, scores)
+            return scores / np.float32(3 if self.n_parts == 1 else 1)
         for start in range(0, self.n_rows, ROWS):
             size = min(ROWS, self.n_rows - start)
             head_plain, head_mixed = self._features("heads", heads, start, size)
@@ -241,6 +254,33 @@ def _add_scores(
                         plain *= centred[node, row]
                     total += mixed
             scores[index] += total
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _add_triples(
+    centred: np.ndarray, residuals: np.ndarray, tails: np.ndarray, scores: np.ndarray
+) -> None:
+    """Of each node with each later pair in `tails`, from the undecided nodes of each row."""
+    n_nodes, first, last = len(centred), tails[0, 0], tails[-1, 0]
+    places = np.full((last + 1 - first, n_nodes), -1, np.int32)
+    for tail in range(len(tails)):
+        places[tails[tail, 0] - first, tails[tail, 1]] = tail
+    nodes, values = np.empty(n_nodes, np.uint32), np.empty((2, n_nodes), np.float32)
+    for row in range(centred.shape[1]):
+        count = 0
+        for node in range(n_nodes):
+            nodes[count], values[0, count] = node, centred[node, row]
+            values[1, count] = residuals[node, row]
+            count += centred[node, row] != 0
+        for b in range(1, count):
+            if not first <= nodes[b] <= last:
+                continue
+            for c in range(b + 1, count):
+                tail = places[nodes[b] - first, nodes[c]]
+                plain = values[0, b] * values[0, c]
+                mixed = values[1, b] * values[0, c] + values[0, b] * values[1, c]
+                for a in range(np.uint64(b * (tail >= 0))):
+                    scores[nodes[a], np.uint64(tail)] += plain * values[1, a] + mixed * values[0, a]
 
 
 @njit(cache=True, nogil=True, error_model="numpy")

@@ -35,10 +35,15 @@ def scan_work(x: np.ndarray, order: int) -> tuple[float, bool]:
         in_row += _on(values)
     if in_row.sum() > BUSIEST * x.size:
         return full, False
-    rows_with = np.bincount(in_row)
-    counts = rows_with @ choices(np.arange(len(rows_with)), order) + comb(n_nodes, order)
+    counts = sets_in_rows(in_row, order) + comb(n_nodes, order)
     screened = OPERATIONS_PER_COUNT * (counts + KEPT_PER_NODE * n_nodes * n_rows / 8)
     return min(full, screened), screened < full
+
+
+def sets_in_rows(in_row: np.ndarray, order: int) -> float:
+    """How many sets of this order all rows hold, given each row's number of nodes."""
+    rows_with = np.bincount(in_row)
+    return float(rows_with @ choices(np.arange(len(rows_with)), order))
 
 
 def _on(values: np.ndarray) -> np.ndarray:
