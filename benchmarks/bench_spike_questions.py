@@ -138,9 +138,10 @@ def ising_nulls_sorting():
     """Runs with any hyperedge, in units that share only the faults of spike sorting.
 
     12 independent units over 10 minutes, as in `directed_nulls`. The sorter keeps the first of any
-    spikes within 0.8 ms, or it deals each of 6 neurons' spikes out to two units.
+    spikes within 0.8 ms, or it deals each of 6 neurons' spikes out to two units. In
+    the last case the neurons recover slowly, and 10 to 50% of each unit's spikes are others'.
     """
-    for confounder in ("dead time", "split neurons"):
+    for confounder in ("dead time", "split neurons", "contaminated splits"):
         runs = np.array(on_all_cores(partial(listed_and_withheld, confounder), range(RUNS)))
         yield null_row(confounder.capitalize(), runs[:, 0])
         yield Row("… hyperedges in a run, if the faults are not sought", f"{runs[:, 1].mean():.1f}")

@@ -24,6 +24,7 @@ CONFOUNDERS = (
     "bursts",
     "dead time",
     "split neurons",
+    "contaminated splits",
 )
 
 
@@ -101,6 +102,16 @@ def unconnected(confounder, seed, n_units=12, seconds=600):
             own = own[np.diff(own, prepend=0) > rng.uniform(0.0025, 0.0035)]
             first = rng.random(len(own)) < rng.uniform(0.3, 0.7)
             trains += [own[first], own[~first]]
+    elif confounder == "contaminated splits":  # they recover slowly, and 10 to 50% is other spikes
+        trains = []
+        for rate in rates[::2]:
+            means = np.array([[rng.uniform(0.002, 0.01)], [1 / (20 + rate)]])
+            own = np.cumsum(0.002 + rng.exponential(means, (2, 100 * seconds)).sum(axis=0))
+            own = own[own < seconds]
+            first = rng.random(len(own)) < rng.uniform(0.3, 0.7)
+            for part in (own[first], own[~first]):
+                others = len(part) * rng.uniform(0.11, 1) / seconds
+                trains.append(np.r_[part, poisson(rng, others, seconds)])
     return as_recording(trains, onsets)
 
 

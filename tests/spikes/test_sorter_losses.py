@@ -12,7 +12,7 @@ def after(train, source, start, stop):
     return (since >= start) & (since < stop)
 
 
-@pytest.mark.parametrize("fault", ["dead time", "split neurons"])
+@pytest.mark.parametrize("fault", ["dead time", "split neurons", "contaminated splits"])
 def test_a_fault_of_sorting_gives_a_caution_and_no_hyperedge(fault):
     ising = hyperedges_of(unconnected(fault, 0))
     assert ising.couplings_ == {}
@@ -49,6 +49,14 @@ def test_units_that_avoid_each_other_are_not_taken_for_one_neuron():
     active[1] &= ~active[0] | (rng.random(60_000) < 0.35)
     trains = [0.01 * (np.flatnonzero(own) + rng.random(own.sum())) for own in active]
     assert list(hyperedges_of(as_recording(trains)).couplings_) == [(0, 1)]
+
+
+def test_a_trough_that_is_shallower_than_the_units_own_is_a_coupling():
+    rng = np.random.default_rng(0)
+    trains = [np.cumsum(0.002 + rng.gamma(2, 0.025, 11_000)) for _ in range(4)]
+    is_near = after(trains[1], trains[0] - 0.005, 0, 0.01)
+    trains[1] = trains[1][~is_near | (rng.random(len(is_near)) < 0.6)]
+    assert list(hyperedges_of(as_recording(trains), 560).couplings_) == [(0, 1)]
 
 
 def test_losses_are_saved_with_the_samples_and_need_fine_times(tmp_path):

@@ -13,7 +13,7 @@ DEAD_TIMES_MS = np.array([0, 0.5, 1, 1.5])
 DEAD_MS, REFRACTORY_MS, FAR_MS = 1.0, 2.0, 10.0
 RECOVERED_MS = (3.0, 6.0)
 FLANK_MS = 4.0  # the lags from a dead time to here show what it would have held
-CLEAR_Z = 2.0
+CLEAR_Z, STRICT_Z = 2.0, 3.0
 DEEP, LEEWAY = 0.5, 0.15  # shares of the usual count
 
 
@@ -27,7 +27,9 @@ def lost_coincidences(recording: Recording, units: np.ndarray, bin_s: float) -> 
     counts, everyone = forward_counts(recording, units, grid), np.arange(len(units))
     lags = grid.lags_ms
     in_one_bin = (1 - abs(lags) / (1000 * bin_s)).clip(0) * grid.tick / bin_s
-    own = _level(both_ways(counts, everyone, everyone), lags, DEAD_MS, REFRACTORY_MS)
+    within = both_ways(counts, everyone, everyone)
+    own = _level(within, lags, DEAD_MS, REFRACTORY_MS)
+    purities = purities_of(within, lags)
     lost = np.empty((len(units), len(units)), np.float16)
     for unit in range(len(units)):
         pairs = both_ways(counts, everyone, unit).astype(float)
@@ -38,6 +40,7 @@ def lost_coincidences(recording: Recording, units: np.ndarray, bin_s: float) -> 
         is_as_deep = level < np.maximum(own, own[unit]) + LEEWAY
         is_as_deep &= np.minimum(own, own[unit]) < DEEP
         is_one = is_refractory(pairs, lags) & (is_steep | is_as_deep)
+        is_one |= is_diluted(pairs, lags, purities, unit)
         lost[unit] = np.where(is_one, 1, _lost_in_dead_time(pairs, lags, in_one_bin))
     return lost
 
@@ -49,6 +52,37 @@ def is_refractory(counts: np.ndarray, lags: np.ndarray) -> np.ndarray:
     seen, expected = counts @ spans.T, _usual(counts, lags)[:, None] * spans.sum(axis=1)
     ceiling = np.minimum(DEEP * expected, expected - CLEAR_Z * np.sqrt(expected))
     return np.all(seen < ceiling, axis=1)
+
+
+def purities_of(within: np.ndarray, lags: np.ndarray) -> np.ndarray:
+    """(2, spans, units): the least and the most root of the depth of each unit's own trough."""
+    depths, errors = _depths(within, lags)
+    errors[:2] *= 2**0.5  # its two sides hold the same pairs of spikes
+    return np.sqrt(np.clip([depths - errors, depths + errors], 0, 1))
+
+
+def is_diluted(counts: np.ndarray, lags: np.ndarray, purities: np.ndarray, unit: int) -> np.ndarray:
+    """Which of a unit's correlograms are those of two contaminated parts of one neuron.
+
+    If shares f and g of their spikes are the neuron's, their own troughs are f² and g² as deep as
+    its, and that between them is f·g as deep.
+    """
+    (depths, errors), (least, most) = _depths(counts, lags), purities * purities[..., [unit]]
+    leeway = STRICT_Z * errors
+    agrees = (depths > (1 - LEEWAY) * least - leeway) & (depths < most + leeway)
+    is_trough = (depths[1] > leeway[1]) & (depths[2:] > errors[2:]).all(axis=0)
+    return agrees.all(axis=0) & is_trough & (least[1] > 0)
+
+
+def _depths(counts: np.ndarray, lags: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The share of the usual count that is missing, and its error, as (spans, pairs).
+
+    The spans are near 0, further out, and each side of the latter.
+    """
+    near, wide = (_between(lags, DEAD_MS, end) for end in (REFRACTORY_MS, RECOVERED_MS[1]))
+    spans = np.array([near, wide, wide & (lags < 0), wide & (lags > 0)])
+    seen, expected = spans @ counts.T, spans.sum(axis=1)[:, None] * _usual(counts, lags) + 1e-9
+    return 1 - seen / expected, np.sqrt(seen + 1) / expected
 
 
 def _between(lags: np.ndarray, low: float, high: float) -> np.ndarray:

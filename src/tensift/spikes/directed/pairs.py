@@ -13,7 +13,7 @@ from tensift.parallel import thread_map
 from tensift.progress import track
 from tensift.spikes.correlograms import Grid, both_ways, forward_counts, in_other_trials
 from tensift.spikes.directed.shapes import WAVINESS, Correlogram, Shapes, shapes_of
-from tensift.spikes.sorter_losses import is_refractory
+from tensift.spikes.sorter_losses import is_diluted, is_refractory, purities_of
 
 EFFECTIVE_SHAPES = 14  # the shapes are more, but much alike
 SCREEN = 0.7  # of the bar: a pair whose plain filters stay below this is not fitted
@@ -60,6 +60,11 @@ class Pairs:
         everyone = range(len(self.units))
         found = track(thread_map(fit.inputs_of, everyone), "Testing pairs", len(everyone))
         return [effect for own in found for effect in own]
+
+    @cached_property
+    def purities(self) -> np.ndarray:
+        own = np.arange(len(self.units))
+        return purities_of(both_ways(self.counts, own, own), self.shapes.lags)
 
     @cached_property
     def _rhythms(self) -> np.ndarray:
@@ -125,7 +130,9 @@ class _Fit:
         z = abs(counts @ filters.T) / np.sqrt(np.minimum(flat, counts @ filters.T**2) + 1e-9)
         hopeful = z.max(axis=1) > SCREEN * self.bar * self.dispersion**0.5
         hopeful &= (counts.sum(axis=1) >= LEAST_COUNTS) & (np.arange(len(counts)) != post)
-        inputs = np.flatnonzero(hopeful & ~is_refractory(counts, pairs.shapes.lags))
+        lags = pairs.shapes.lags
+        is_one = is_refractory(counts, lags) | is_diluted(counts, lags, pairs.purities, post)
+        inputs = np.flatnonzero(hopeful & ~is_one)
         locked_to = pairs.locked(post)
 
         def effects(inputs: np.ndarray, floor: float) -> Iterator[Effect]:
