@@ -55,24 +55,29 @@ class Levels:
             self._common[order] = share * (1 - claimed) / count
             self.favoured |= {edge: share * claimed * odds / total for edge, odds in own.items()}
 
-    def threshold(self, edge: Edge | int, n_found: int, is_excess: bool | None = None) -> float:
-        """The largest p-value that passes, for a hyperedge or for most of an order.
-
-        With a direction, it is that of a rare group's members.
-        """
-        order, own = (edge, 0) if isinstance(edge, int) else (len(edge), self.favoured.get(edge, 0))
-        level = self._common[order] + own
-        if is_excess is not None and order in self._of_members:
-            level = 2 * (
-                (1 - LACK_TAIL) * level + self._of_members[order]
-                if is_excess
-                else LACK_TAIL * level
-            )
-        return min(level * (max(n_found, 1) if self._fdr else 1), 0.5)
+    def threshold(self, edge: Edge | int, n_found: int) -> float:
+        """The largest p-value that passes, for a hyperedge or for most of an order."""
+        return self._stepped(self._level(edge), n_found)
 
     def largest_threshold(self, order: int, n_found: int) -> float:
         own: list[Edge | int] = [order, *(edge for edge in self.favoured if len(edge) == order)]
-        return max(self.threshold(edge, n_found, is_excess=True) for edge in own)
+        return self._stepped(self._for_members(order, max(map(self._level, own)), True), n_found)
+
+    def _level(self, edge: Edge | int) -> float:
+        if isinstance(edge, int):
+            return self._common[edge]
+        return self._common[len(edge)] + self.favoured.get(edge, 0)
+
+    def _for_members(self, order: int, level: float, is_excess: bool) -> float:
+        """What a group's level becomes in the tests that it needs each member, if it is rare."""
+        if order not in self._of_members:
+            return level
+        if is_excess:
+            return 2 * ((1 - LACK_TAIL) * level + self._of_members[order])
+        return 2 * LACK_TAIL * level
+
+    def _stepped(self, level: float, n_found: int) -> float:
+        return min(level * (max(n_found, 1) if self._fdr else 1), 0.5)
 
     def bar(self, edge: Edge | int, n_found: int) -> float:
         """The threshold as a value of z."""
@@ -80,7 +85,8 @@ class Levels:
 
     def relief(self, edge: Edge, is_excess: bool) -> float:
         """By how much the bar is lower for a rare group's members. For a lack, it is higher."""
-        return self.bar(edge, 1) - _quantile(self._degrees, self.threshold(edge, 1, is_excess))
+        level = self._for_members(len(edge), self._level(edge), is_excess)
+        return self.bar(edge, 1) - _quantile(self._degrees, self._stepped(level, 1))
 
     def passing(self, z: dict[Edge, float]) -> set[Edge]:
         """The most hyperedges that all pass the bars which their own number sets."""
