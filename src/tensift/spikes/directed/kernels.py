@@ -83,6 +83,24 @@ def fit_shapes(
     return deviance, max(chosen[0] - starts[0], -1), float(heights[n_base])
 
 
+@njit(cache=True, nogil=True, fastmath=True)
+def echo_matrix(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """From each lag to each lag: a pair of spikes, and its echoes by one rhythm or by both."""
+    size = len(first)
+    echo, matrix = np.zeros(2 * size - 1), np.empty((size, size), np.float32)
+    for lag in range(size):
+        echo[size // 2 + lag] += first[lag] + second[lag]
+        later = echo[lag:]
+        for other in range(size):
+            later[other] += first[lag] * second[other]
+    echo[size - 1] += 1
+    for lag in range(size):
+        shifted = echo[size - 1 - lag :]
+        for other in range(size):
+            matrix[lag, other] = shifted[other]
+    return matrix
+
+
 @_inlined
 def _stacked(base: np.ndarray, counts: np.ndarray, parts: tuple) -> tuple[np.ndarray, np.ndarray]:
     """The base, the counts and the parts as one table, and the row at which each part starts."""

@@ -17,7 +17,7 @@ from tensift.spikes.sorter_losses import is_diluted, is_refractory, purities_of
 
 EFFECTIVE_SHAPES = 14  # the shapes are more, but much alike
 SCREEN = 0.7  # of the bar: a pair whose plain filters stay below this is not fitted
-NEAR = 0.85  # of the bar: one that passes comes so near even without the stimulus
+NEAR = 0.85  # the same, in the search for a target's first clear input
 LEAST_COUNTS = 10
 SAMPLED_TARGETS, SAMPLED_INPUTS = 20, 10
 RARE_WAVES = 1e-4
@@ -128,15 +128,14 @@ class _Fit:
         sizes = (filters**2).sum(axis=1)
         flat = counts.mean(axis=1, keepdims=True) * sizes
         z = abs(counts @ filters.T) / np.sqrt(np.minimum(flat, counts @ filters.T**2) + 1e-9)
-        hopeful = z.max(axis=1) > SCREEN * self.bar * self.dispersion**0.5
-        hopeful &= (counts.sum(axis=1) >= LEAST_COUNTS) & (np.arange(len(counts)) != post)
+        is_testable = (counts.sum(axis=1) >= LEAST_COUNTS) & (np.arange(len(counts)) != post)
         lags = pairs.shapes.lags
         is_one = is_refractory(counts, lags) | is_diluted(counts, lags, pairs.purities, post)
-        inputs = np.flatnonzero(hopeful & ~is_one)
+        z = z.max(axis=1) / self.dispersion**0.5 * (is_testable & ~is_one)
         locked_to = pairs.locked(post)
 
-        def effects(inputs: np.ndarray, floor: float) -> Iterator[Effect]:
-            for pre in inputs.tolist():
+        def effects(floor: float) -> Iterator[Effect]:
+            for pre in np.argsort(-z, kind="stable")[: np.sum(z > floor)].tolist():
                 if not (self.is_locked or self._test(pre, post, floor)):
                     continue
                 if effect := self._test(pre, post, floor, locked := locked_to(pre)):
@@ -147,9 +146,8 @@ class _Fit:
                     yield effect._replace(z=effect.z / np.sqrt(1 + blur))
 
         # Weak effects take most of the fits, and matter only as the partners of a clear one.
-        best_first = inputs[np.argsort(-z[inputs].max(axis=1))]
-        if any(effect.z > self.bar for effect in effects(best_first, NEAR * self.bar)):
-            return list(effects(inputs, SCREEN * self.bar))
+        if any(effect.z > self.bar for effect in effects(NEAR * self.bar)):
+            return list(effects(SCREEN * self.bar))
         return []
 
     def _test(

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tensift.spikes.correlograms import Grid
-from tensift.spikes.directed.kernels import fit_shapes
+from tensift.spikes.directed.kernels import echo_matrix, fit_shapes
 from tensift.spikes.sorter_losses import DEAD_MS
 
 ONSETS_MS = (0.5, 1.25, 2, 3, 4, 5.5)
@@ -127,11 +127,7 @@ def _bell(distance: np.ndarray) -> np.ndarray:
 
 def _convolved(shapes: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """With the further pairs of spikes that two units' rhythms put around any one."""
-    size, echo = len(first), np.convolve(first, second).astype(np.float32)
-    echo[size // 2 :][:size] += first + second
-    echo[size - 1] += 1
-    by_lag = np.ndarray((size, size), echo.dtype, echo, 4 * (size - 1), (-4, 4))  # Toeplitz
-    return shapes.astype(np.float32, copy=False) @ by_lag.copy()
+    return shapes.astype(np.float32, copy=False) @ echo_matrix(first, second)
 
 
 def _with_echoes(shapes: np.ndarray, source: np.ndarray, target: np.ndarray) -> np.ndarray:
