@@ -168,9 +168,10 @@ def commands_growth():
 def commands_against_release():
     """Whole commands, beside the first release.
 
-    Wall time on two cores, once both are compiled: the median of three runs each, in turn. The
-    release is commit 4cfa71d of this repository, with `--coding spike` for spikes. It has no
-    directed connections, replication, cell scores or tested differences, which we now add.
+    Wall time on two cores, once both are compiled: the median of three runs each, in turn, and of
+    nine for `allen_gratings`, whose short runs vary by a third on a shared machine. The release is
+    commit 4cfa71d of this repository, with `--coding spike` for spikes. It has no directed
+    connections, replication, cell scores or tested differences, which we now add.
     """
     old = CACHE / "release"
     if not old.exists():
@@ -178,9 +179,9 @@ def commands_against_release():
         subprocess.run(["git", "-C", old, "checkout", "--quiet", "4cfa71d"], check=True)
     retina = ["spikes", DATA / "retina" / "counts.npz", "--bin", 0.02, "--min-active", 0]
     cases = {
-        "`retina`, all 160 cells": (retina, 3),
-        "`allen_gratings`": (["spikes", DATA / "allen_gratings"], 3),
-        "`lee2019`": (["hic", DATA / "lee2019" / "contacts.scool"], 1),
+        "`retina`, all 160 cells": (retina, 3, 3),
+        "`allen_gratings`": (["spikes", DATA / "allen_gratings"], 3, 9),
+        "`lee2019`": (["hic", DATA / "lee2019" / "contacts.scool"], 1, 3),
     }
 
     def released(words):
@@ -190,8 +191,9 @@ def commands_against_release():
 
     for warm_up in (["spikes", "--simulate"], ["hic", "--simulate"]):
         released(warm_up), command(*warm_up)
-    for name, (words, least) in cases.items():
-        ours, theirs = np.median([(command(*words).wall_s, released(words)) for _ in range(3)], 0)
+    for name, (words, least, runs) in cases.items():
+        times = [(command(*words).wall_s, released(words)) for _ in range(runs)]
+        ours, theirs = np.median(times, 0)
         yield Row(
             name,
             f"{ours:.1f} s against {theirs:.1f} s: {theirs / ours:.2f}× as fast",
